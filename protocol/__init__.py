@@ -1,0 +1,1 @@
+"""Messages, domain types and the wire: what every other layer agrees on."""

@@ -1,0 +1,13 @@
+"""The errors that are meant for users."""
+
+
+class HardwonError(Exception):
+    """Something was refused or failed. The message is one line, with cause and remedy."""
+
+
+class Unavailable(HardwonError):
+    """An actor did not take the request. Asking again later is safe."""
+
+
+class UnreadablePayload(HardwonError):
+    """A host sent something that its bridge cannot parse."""

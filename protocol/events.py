@@ -1,0 +1,138 @@
+"""What happens in a conversation, in words that belong to no host."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .text import one_line
+
+CUT = "[…]"  # Stands for lines that were left out.
+
+Outcome = Literal["failure", "success", "completed", "unknown"]
+
+FaultKind = Literal[
+    "missing",  # A tool or a dependency is not there.
+    "setup",  # Anything else about the environment, or about how the tool was called.
+    "refused",  # The system or a sandbox withheld a right.
+    "code",  # The project's own code is wrong, as far as the message tells.
+]
+
+
+class Fault(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An error signature."""
+
+    key: str  # Equal for two logs that state the same fault.
+    line: str  # As the tool printed it.
+    kind: FaultKind
+    subject: str = ""  # What is missing, where the kind says so.
+
+
+class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How a command line ended. The numbers count its simple commands from the left."""
+
+    outcome: Outcome
+    fault: Fault | None = None
+    passed: tuple[int, ...] = ()
+    suspects: tuple[int, ...] = ()  # One of these failed.
+
+
+class Edit(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    path: str
+    removed: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    created: bool = False
+
+
+class Activity(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class Started(Activity, tag="start", frozen=True, kw_only=True):
+    source: str
+
+
+class Prompted(Activity, tag="prompt", frozen=True, kw_only=True):
+    text: str
+
+
+class Ran(Activity, tag="command", frozen=True, kw_only=True):
+    command: str
+    output: str
+    exit_code: int | None = None
+    # Set where the host did not see the command to its own end.
+    cut_short: Literal["interrupted", "denied", "background"] | None = None
+    elevated: bool = False  # Run outside the host's sandbox.
+    verdict: Verdict = Verdict(outcome="unknown")  # Set by the gateway.
+
+
+class Edited(Activity, tag="edit", frozen=True, kw_only=True):
+    edits: tuple[Edit, ...]
+
+
+class Stopped(Activity, tag="stop", frozen=True, kw_only=True):
+    answer: str
+
+
+class Compacted(Activity, tag="compaction", frozen=True):
+    pass
+
+
+class Ended(Activity, tag="end", frozen=True):
+    pass
+
+
+AnyActivity = Started | Prompted | Ran | Edited | Stopped | Compacted | Ended
+
+
+class Observation(Struct, frozen=True, kw_only=True):
+    """What a bridge makes of a payload: not yet redacted, judged or placed in a project."""
+
+    session: str
+    agent: str  # Empty but for a subagent.
+    cwd: str
+    call: str  # The host's id for it, alike in each report; empty where the host has none.
+    activity: AnyActivity
+
+
+class Place(Struct, frozen=True, kw_only=True):
+    project: int
+    checkout: str  # The top folder of this working copy. A project may have several.
+
+
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An entry of the journal."""
+
+    seq: int = 0  # Given by the journal.
+    at: float
+    host: str
+    conversation: str
+    agent: str = ""
+    place: Place
+    cwd: str
+    activity: AnyActivity
+
+    @property
+    def fault(self) -> Fault | None:
+        return self.activity.verdict.fault if isinstance(self.activity, Ran) else None
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.activity.verdict.outcome if isinstance(self.activity, Ran) else "completed"
+
+    @property
+    def gist(self) -> str:
+        match activity := self.activity:
+            case Ran():
+                fault = f" → {one_line(self.fault.line, 120)}" if self.fault else ""
+                return one_line(activity.command, 120) + fault
+            case Edited():
+                paths = (
+                    edit.path.removeprefix(f"{self.place.checkout}/") for edit in activity.edits
+                )
+                return one_line(f"edit {', '.join(paths)}", 120)
+            case Prompted():
+                return one_line(f"prompt: {activity.text}", 120)
+            case _:
+                return f"subagent {activity.kind}" if self.agent else activity.kind

@@ -1,0 +1,21 @@
+"""What capture hands to the curator."""
+
+from msgspec import Struct
+
+from .memory import Draft, Source
+
+
+class Recovered(Struct, tag="recovered", frozen=True, kw_only=True):
+    project: int
+    draft: Draft
+
+
+class Missed(Struct, tag="missed", frozen=True, kw_only=True):
+    """Some steps were carried out, and the same fault followed."""
+
+    project: int
+    fingerprint: str  # What the recovery with these steps has, if there is one.
+    source: Source
+
+
+Finding = Recovered | Missed

@@ -1,0 +1,93 @@
+"""The one type for all that is remembered."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from .events import Edit
+
+Tier = Literal["work", "recovery", "candidate", "knowledge", "skill"]
+Evidence = Literal["model_reported", "reported", "tool_success"]
+Origin = Literal["person", "agent", "admin", "import", "teammate"]
+Scope = Literal["task", "project", "everywhere", "team"]
+State = Literal["active", "disputed", "revoked", "superseded", "expired", "deferred", "rejected"]
+
+# Why a fix is found by search only. A person's approval lifts all but the first two.
+Hold = Literal[
+    "source edits",
+    "too many steps",
+    "pipes a download to a shell",
+    "switches off verification",
+    "raises rights",
+    "destroys data",
+]
+UNREPEATABLE: tuple[Hold, ...] = ("source edits", "too many steps")
+
+EVIDENCE_WEAKEST_FIRST: tuple[Evidence, ...] = get_args(Evidence)
+
+
+class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What was done between a failure and its end."""
+
+    steps: tuple[str | Edit, ...] = ()  # Commands and edits, in order.
+    passed_as: str = ""  # The corrected command, if the command was corrected.
+    manner: str = ""  # How that one is called, whatever its target.
+
+
+class Body(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    title: str
+    conclusion: str = ""
+    conditions: str = ""
+    command: str = ""  # The command that failed,
+    error: str = ""  # and what it printed.
+    fix: Fix | None = None
+    files: dict[str, str] = {}  # Paths in the checkout, with the SHA-256 of their content.
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """One occasion that a memory rests on."""
+
+    label: str  # Says which occasion, so that the same one never counts twice.
+    evidence: Evidence
+    at: float
+    worked: bool = True  # False where the fix was carried out and the same fault followed.
+    host: str = ""
+    conversation: str = ""
+    events: tuple[int, ...] = ()
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """A memory on its way into the store."""
+
+    fingerprint: str  # Equal for equal content, which then gains a source instead of a twin.
+    tier: Tier
+    origin: Origin
+    body: Body
+    fault: str | None
+    hold: Hold | None = None
+    source: Source
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    id: str
+    tier: Tier
+    state: State
+    origin: Origin
+    scope: Scope
+    revision: int
+    hold: Hold | None
+    body: Body
+    # The rest is counted from the sources that still stand.
+    evidence: Evidence
+    worked: int
+    tried: int
+    last_at: float
+    last_host: str
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """An entry of a memory's history."""
+
+    at: float
+    by: Origin
+    action: str

@@ -1,0 +1,1 @@
+"""All SQL. Reads take a connection; writes are returned as statements for one transaction."""

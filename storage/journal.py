@@ -1,0 +1,87 @@
+"""The journal: each event once, in the order of arrival."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+
+from msgspec import json, structs
+
+from ..protocol.events import Event
+from .database import Row, Statement
+
+_decode = json.Decoder(Event).decode
+
+_APPEND = """
+INSERT INTO events (project, conversation, call, digest, at, kind, outcome, body)
+SELECT :project, :conversation, :call, :digest, :at, :kind, :outcome, :body
+WHERE NOT EXISTS (
+    SELECT 1 FROM events WHERE call = :call AND digest = :digest AND project = :project
+    AND (:forkable OR conversation = :conversation)
+)
+ON CONFLICT (call, conversation) DO UPDATE SET conflicted = 1
+WHERE outcome != 'unknown' AND excluded.outcome != 'unknown'
+RETURNING seq, conflicted
+"""
+# A fork of a conversation repeats its calls under their old ids. Some model providers number
+# their calls from 1, though, so only a long id is taken to be unique across conversations.
+_SHORTEST_UNIQUE_CALL = 16
+
+
+def append(event: Event, call: str, digest: str) -> Statement:
+    """Store `event`, unless `call` was reported before.
+
+    An earlier report with another `digest` contradicts this one and is marked as conflicted.
+    Returns (seq, conflicted), or nothing for a mere repeat.
+    """
+    row = {
+        "project": event.place.project,
+        "conversation": event.conversation,
+        "call": call,
+        "digest": digest,
+        "forkable": len(call) >= _SHORTEST_UNIQUE_CALL,
+        "at": event.at,
+        "kind": event.activity.kind,
+        "outcome": event.outcome,
+        "body": json.encode(event).decode(),
+    }
+    return Statement(_APPEND, [row])
+
+
+def _events(rows: Iterable[Row]) -> list[Event]:
+    return [structs.replace(_decode(body), seq=seq) for seq, body in rows]
+
+
+def after(db: sqlite3.Connection, position: int, limit: int) -> list[int]:
+    rows = db.execute(
+        "SELECT seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (position, limit)
+    )
+    return [seq for (seq,) in rows]
+
+
+def read(db: sqlite3.Connection, seqs: Sequence[int]) -> list[Event]:
+    """Those of the events that are not conflicted."""
+    return _events(
+        db.execute(
+            "SELECT seq, body FROM events WHERE seq IN (SELECT value FROM json_each(?))"
+            " AND NOT conflicted ORDER BY at, seq",
+            (json.encode(seqs).decode(),),
+        )
+    )
+
+
+def work_around(db: sqlite3.Connection, event: Event, limit: int) -> list[Row]:
+    """(seq, outcome) of the commands and edits of its conversation, in the order that they ran.
+
+    These are the last ones up to `event`, and any later ones that reached the journal before it.
+    """
+    select = (
+        "SELECT seq, outcome, at FROM events WHERE conversation = :conversation"
+        " AND kind IN ('command', 'edit') AND +seq <= :seq AND NOT conflicted"
+    )
+    rows = db.execute(
+        f"SELECT seq, outcome FROM (SELECT * FROM ({select} AND at <= :at"
+        " ORDER BY at DESC LIMIT :limit)"
+        f" UNION ALL SELECT * FROM ({select} AND at > :at ORDER BY at LIMIT :limit))"
+        " ORDER BY at, seq",
+        {"conversation": event.conversation, "seq": event.seq, "at": event.at, "limit": limit},
+    )
+    return rows.fetchall()

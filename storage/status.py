@@ -1,0 +1,24 @@
+"""The counts that `hardwon status` shows."""
+
+import sqlite3
+from typing import NamedTuple
+
+from . import cursors
+
+
+class Counts(NamedTuple):
+    pending: int
+    set_aside: int
+    events: int
+    memories: int
+    cards: int
+
+
+def count_status(db: sqlite3.Connection, project: int) -> Counts:
+    def rows(table: str) -> int:
+        select = f"SELECT count(*) FROM {table} WHERE project = ?"
+        return db.execute(select, (project,)).fetchone()[0]
+
+    # Pending comes first: when it is 0, the other counts hold all that was pending.
+    pending, set_aside = cursors.count_pending(db, project), cursors.count_set_aside(db)
+    return Counts(pending, set_aside, rows("events"), rows("active_memories"), rows("showings"))
