@@ -1,0 +1,1 @@
+"""Capture: from events to recoveries."""

@@ -1,0 +1,102 @@
+"""What an event teaches, given the work that led up to it. This is a pure function."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...protocol.events import Event, Fault
+from ...protocol.findings import Finding, Missed, Recovered
+from ...protocol.memory import Body, Draft, Fix, Source
+from ...protocol.text import digest, one_line
+from ..shell import vocabulary
+from .actions import Action, actions_of
+from .episodes import Episode, episodes_ending_at
+from .fixes import Repair, repair_of
+
+
+@dataclass
+class Lessons:
+    findings: list[Finding] = field(default_factory=list[Finding])
+    ended: list[Fault] = field(default_factory=list[Fault])  # With a fix or without.
+
+
+def lessons_of(work: Sequence[Event], since: int) -> Lessons:
+    """What is learned from `work[since:]`. The events are in the order in which they ran."""
+    actions, lessons = actions_of(work), Lessons()
+    new = {event.seq for event in work[since:]}
+    for end in (at for at, action in enumerate(actions) if action.event.seq in new):
+        for episode in episodes_ending_at(actions, end):
+            repair = None if episode.ending == "abandoned" else repair_of(actions, episode)
+            finding = repair and _finding(actions, episode, repair)
+            if finding:
+                lessons.findings.append(finding)
+            if episode.passed is not None or isinstance(finding, Recovered):
+                lessons.ended.append(episode.fault)
+    return lessons
+
+
+def _finding(actions: Sequence[Action], episode: Episode, repair: Repair) -> Finding | None:
+    failed, end = episode.last_failure(actions), episode.last_run(actions)
+    project, fingerprint = failed.event.place.project, _fingerprint(episode.fault, repair.fix)
+    source = _source(actions, episode, repair)
+    if episode.ending == "failed alike":
+        return Missed(project=project, fingerprint=fingerprint, source=source)
+    if episode.ending == "gave way" and not _got_further(episode.fault, end.event.fault, repair):
+        return None
+    body = Body(
+        title=one_line(episode.fault.line, 100),
+        command=failed.command.text,
+        error=episode.fault.line,
+        fix=repair.fix,
+    )
+    draft = Draft(
+        fingerprint=fingerprint,
+        tier="recovery",
+        origin="agent",
+        body=body,
+        fault=episode.fault.key,
+        hold=repair.hold,
+        source=source,
+    )
+    return Recovered(project=project, draft=draft)
+
+
+def _got_further(fault: Fault, following: Fault | None, repair: Repair) -> bool:
+    """The same command, on the same source, now gets as far as a bug in that source.
+
+    That needs no pass to count: the bug may take longer to mend than any window reaches.
+    """
+    same = not repair.fix.passed_as and repair.hold != "source edits"
+    return (
+        same
+        and fault.kind in ("missing", "setup")
+        and following is not None
+        and following.kind == "code"
+    )
+
+
+def _source(actions: Sequence[Action], episode: Episode, repair: Repair) -> Source:
+    end = actions[episode.end]
+    last = end if episode.passed is None else actions[episode.passed]
+    cited = [actions[episode.failures[-1]], *repair.steps, end, last]
+    # One install that cures two commands has worked once.
+    occasion = repair.steps[-1] if repair.steps else end
+    return Source(
+        label=f"event {occasion.event.seq}",
+        evidence="reported" if episode.passed is None else "tool_success",
+        at=last.event.at,
+        worked=episode.ending != "failed alike",
+        host=last.event.host,
+        conversation=last.event.conversation,
+        events=tuple(dict.fromkeys(action.event.seq for action in cited)),
+    )
+
+
+def _fingerprint(fault: Fault, fix: Fix) -> str:
+    """Equal for the same fix, whichever command met the fault and whatever it was told to print."""
+    steps = [
+        " ".join(word for word in step.split() if word not in vocabulary.QUIET_OPTIONS)
+        if isinstance(step, str)
+        else "\n".join([step.path, *sorted({*step.added} ^ {*step.removed})])
+        for step in fix.steps
+    ]
+    return digest(fault.key, fix.manner, *steps)

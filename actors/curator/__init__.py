@@ -1,0 +1,1 @@
+"""The curator: the only writer of memories."""

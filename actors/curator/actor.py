@@ -1,0 +1,113 @@
+"""The curator is the only writer of memories: from capture's findings, and on command."""
+
+from dataclasses import dataclass, field
+from typing import assert_never
+
+import trio
+from msgspec import msgpack
+
+from ...protocol.errors import HardwonError
+from ...protocol.events import Place
+from ...protocol.findings import Missed, Recovered
+from ...protocol.memory import UNREPEATABLE, Draft, Memory, Source
+from ...protocol.messages import AddNotes, Approve, News, NotesAdded, ToCurator, Wake
+from ...storage import curation, findings, memories
+from ...storage.database import Database, Statement
+from ..privacy.redactor import Redactor
+from ..runtime.consumer import Consumer
+from ..runtime.feed import Feed
+from ..runtime.inbox import Inbox, Reply
+from .notes import draft_of
+
+_decoder: msgpack.Decoder[Wake | ToCurator] = msgpack.Decoder(Wake | ToCurator)
+
+_LONGEST_TURN_S = 0.001  # Then a hook that is waiting goes first.
+
+
+@dataclass
+class Curator:
+    db: Database
+    redactor: Redactor
+    feed: Feed
+    _unannounced: list[Recovered] = field(default_factory=list[Recovered])
+
+    async def run(self, inbox: Inbox) -> None:
+        consumer = Consumer(
+            inbox, self.db, self.feed, findings.after, self._effects, self._announce
+        )
+
+        async def handle(message: Wake | ToCurator, reply: Reply) -> None:
+            if isinstance(message, Wake):
+                await consumer.on_wake(message, reply)
+            else:
+                await reply(await self._on_command(message))
+
+        await consumer.serve(_decoder, handle)
+
+    def _effects(self, seq: int) -> list[Statement]:
+        match finding := findings.read(self.db.reader, seq):
+            case Recovered():
+                self._unannounced.append(finding)
+                return curation.add(finding.project, [finding.draft])
+            case Missed():
+                return [
+                    curation.add_sources(finding.project, [(finding.fingerprint, finding.source)])
+                ]
+            case _:
+                assert_never(finding)
+
+    def _announce(self) -> None:
+        for found in self._unannounced:
+            id_ = memories.id_of(self.db.reader, found.project, found.draft.fingerprint)
+            text = f"{id_} recovery: {found.draft.body.title}"
+            self.feed.post(
+                News(
+                    at=self.feed.now(), kind="memory", project=found.project, memory=id_, text=text
+                )
+            )
+        self._unannounced.clear()
+
+    async def _on_command(self, command: ToCurator) -> NotesAdded | Memory:
+        match command.request:
+            case AddNotes():
+                return await self._add_notes(command.request, command.place, command.by_agent)
+            case Approve():
+                return await self._approve(command.request.id, command.place, command.by_agent)
+            case _:
+                assert_never(command.request)
+
+    async def _add_notes(self, request: AddNotes, place: Place, by_agent: bool) -> NotesAdded:
+        origin = "agent" if by_agent else "import" if request.file else "person"
+        (label,) = self.redactor.redact(f"{origin} {request.file}".strip())
+        source = Source(
+            label=label, evidence="model_reported" if by_agent else "reported", at=self.feed.now()
+        )
+        drafts: list[Draft] = []
+        turn = trio.current_time()
+        for note in request.notes:
+            drafts.append(draft_of(note, origin, source, place.checkout, self.redactor))
+            if trio.current_time() - turn > _LONGEST_TURN_S:
+                await trio.lowlevel.checkpoint()
+                turn = trio.current_time()
+        await self.db.write(curation.add(place.project, drafts))
+        pairs = list(zip(request.notes, drafts, strict=True))
+        return NotesAdded(
+            ids={
+                n.key: memories.id_of(self.db.reader, place.project, d.fingerprint)
+                for n, d in pairs
+            },
+            without_signature=[note.key for note, draft in pairs if note.error and not draft.fault],
+        )
+
+    async def _approve(self, id_: str, place: Place, by_agent: bool) -> Memory:
+        if by_agent:
+            raise HardwonError("Only a person can approve. Run this in a terminal of your own.")
+        memory = memories.get(self.db.reader, place.project, id_)
+        if memory.hold in UNREPEATABLE:
+            raise HardwonError(
+                f"{id_} is made of {memory.hold}, which no agent can repeat. "
+                "Write down its lesson with `hardwon remember`."
+            )
+        if memory.hold or memory.tier == "candidate":
+            await self.db.write(curation.approve(id_, self.feed.now()))
+        return memories.get(self.db.reader, place.project, id_)

@@ -1,0 +1,1 @@
+"""What a command's output says went wrong."""

@@ -1,0 +1,50 @@
+"""Error signatures: the same for two logs of one fault, whatever else they hold."""
+
+import re
+
+from ...protocol.events import Fault
+from ...protocol.text import digest, one_line
+from . import wording
+from .masks import mask
+from .statements import Rank, Statement, find_statement
+from .summaries import about_the_failure
+
+_LONGEST_SHOWN = 300
+_FRAME_AFTER = re.compile(
+    r"[\s#]*(?:at (?:async )?|❯ )?(?!node:|panic|runtime\.|testing\.)(?:\S+[./])?([\w$<>]+) ?\("
+)
+_NO_SOURCE = re.compile(r"(?:E)?[\s^~]*$")
+
+
+def fault_in(lines: list[str], surely_failed: bool = True) -> Fault | None:
+    lines = about_the_failure(lines)
+    if not (statement := find_statement(lines)):
+        return None
+    # Programs that go on to do their job complain too. One that fails does so last.
+    if not surely_failed and statement.rank == Rank.COMPLAINT and any(lines[statement.at + 1 :]):
+        return None
+    return _sign(statement, lines)
+
+
+def _sign(statement: Statement, lines: list[str]) -> Fault:
+    line, message = one_line(statement.line, _LONGEST_SHOWN), statement.message
+    if tool := wording.missing_tool(message):
+        return Fault(key=digest("tool", tool), line=line, kind="missing", subject=tool)
+    if port := wording.closed_port(message):
+        return Fault(key=digest("port", port), line=line, kind="setup")
+    site = _site(lines, statement.at) if wording.is_vague(message) else ""
+    return Fault(
+        key=digest(mask(message), site),
+        line=line,
+        kind=wording.kind_of(line),
+        subject=wording.missing_dependency(message),
+    )
+
+
+def _site(lines: list[str], at: int) -> str:
+    """The innermost frame: Python prints its code before the message, others its name after."""
+    before = [line for line in lines[max(at - 12, 0) : at] if not _NO_SOURCE.match(line)]
+    if before and re.match(r"(?:>|E)?\s{2,}(?!File \"|at )", before[-1]):
+        return mask(before[-1].lstrip(">E "))
+    frames = (_FRAME_AFTER.match(line) for line in lines[at + 1 : at + 8])
+    return next((frame[1] for frame in frames if frame), "")

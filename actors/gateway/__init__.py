@@ -1,0 +1,1 @@
+"""The gateway: translate, redact, journal, reply."""

@@ -1,0 +1,82 @@
+"""Make what a host reported fit to store: redacted, judged and cut to size."""
+
+from msgspec.structs import replace
+
+from ...protocol.events import CUT, AnyActivity, Edit, Edited, Prompted, Ran, Stopped
+from ...protocol.text import plain
+from ..faults.excerpt import excerpt
+from ..privacy import private_files
+from ..privacy.redactor import Redactor
+from ..shell.parts import parts_of
+from .verdict import judge
+
+# In characters. Past _READ a text is cut before it is read, so that no size can slow a hook.
+_READ = 64_000
+_KEPT_OUTPUT = 4_000
+_KEPT_MESSAGE = 16_000
+_KEPT_COMMAND = 8_000
+_KEPT_LINES = 20  # Of each side of an edit, and of a here-document.
+_KEPT_LINE = 300
+_KEPT_EDITS = 50
+
+NOT_KEPT = "[not kept: it may hold secrets]"
+
+
+def clean(activity: AnyActivity, redactor: Redactor) -> AnyActivity:
+    match activity:
+        case Ran():
+            return _clean_command(activity, redactor)
+        case Edited():
+            edits = activity.edits[:_KEPT_EDITS]
+            return Edited(edits=tuple(_clean_edit(edit, redactor) for edit in edits))
+        case Prompted():
+            return Prompted(text=_clean_message(activity.text, redactor))
+        case Stopped():
+            return Stopped(answer=_clean_message(activity.answer, redactor))
+        case _:
+            return activity
+
+
+def _readable(text: str) -> str:
+    return plain(excerpt(text, _READ)).strip("\n")
+
+
+def _clean_message(text: str, redactor: Redactor) -> str:
+    (text,) = redactor.redact(_readable(text))
+    return excerpt(text, _KEPT_MESSAGE)
+
+
+def _clean_command(ran: Ran, redactor: Redactor) -> Ran:
+    command = _readable(ran.command)
+    parts = parts_of(command)
+    if any(map(private_files.prints_secrets, parts)):
+        output = NOT_KEPT
+    else:
+        output = private_files.without_private_hits(_readable(ran.output).rstrip())
+    command = private_files.without_private_content(command, parts)
+    command, output = redactor.redact(command, output)
+    ran = replace(ran, command=_without_file_bodies(command), output=output)
+    verdict = judge(ran)
+    fault_line = verdict.fault.line[:60] if verdict.fault else ""
+    return replace(ran, output=excerpt(output, _KEPT_OUTPUT, fault_line), verdict=verdict)
+
+
+def _without_file_bodies(command: str) -> str:
+    """A here-document is often a whole file."""
+    for part in parts_of(command):
+        if len(lines := part.stdin.split("\n")) > _KEPT_LINES + 1:
+            command = command.replace(part.stdin, "\n".join([*lines[:_KEPT_LINES], CUT, ""]))
+    return excerpt(command, _KEPT_COMMAND)
+
+
+def _clean_edit(edit: Edit, redactor: Redactor) -> Edit:
+    if private_files.is_private(edit.path):
+        return Edit(path=edit.path, created=edit.created)
+    sides = (_readable("\n".join(lines)) for lines in (edit.removed, edit.added))
+    removed, added = map(_short, redactor.redact(*sides))
+    return replace(edit, removed=removed, added=added)
+
+
+def _short(side: str) -> tuple[str, ...]:
+    lines = [line[:_KEPT_LINE] for line in side.split("\n") if line.strip()]
+    return tuple(lines if len(lines) <= _KEPT_LINES else [*lines[:_KEPT_LINES], CUT])

@@ -1,0 +1,71 @@
+"""Which project a folder belongs to. Git's files are read directly: running it is too slow."""
+
+import os.path
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ...protocol.events import Place
+from ...storage import projects
+from ...storage.database import Database
+
+
+class Folders(NamedTuple):
+    root: str  # Names the project. All the worktrees of a repository have the same.
+    checkout: str
+
+
+@dataclass
+class Places:
+    db: Database
+    user_home: str
+
+    async def of_conversation(self, conversation: str, cwd: str) -> Place:
+        began = projects.beginning(self.db.reader, conversation)
+        folders = self._repository(cwd)
+        if not folders:
+            keeps = began and not self._takes_in_nothing(began[0])
+            folders = Folders(*began) if began and keeps else Folders(cwd, cwd)
+        if not began:
+            await self.db.write([projects.begin(conversation, *folders)])
+        return await self._place(folders)
+
+    async def of_command(self, cwd: str) -> Place:
+        """Outside git, the nearest folder above in which a conversation began."""
+        known = (f for f in self._upwards(cwd) if projects.find(self.db.reader, f) is not None)
+        folder = next(known, cwd)
+        return await self._place(self._repository(cwd) or Folders(folder, folder))
+
+    async def _place(self, folders: Folders) -> Place:
+        project = projects.find(self.db.reader, folders.root)
+        if project is None:
+            ((project,),) = await self.db.write([projects.add(folders.root)])
+        return Place(project=project, checkout=folders.checkout)
+
+    def _takes_in_nothing(self, folder: str) -> bool:
+        """The home folder and those above it hold many projects, even if they are under git."""
+        return f"{self.user_home}/".startswith(folder.rstrip("/") + "/")
+
+    def _upwards(self, cwd: str) -> list[str]:
+        folders = [cwd]
+        while not self._takes_in_nothing(parent := os.path.dirname(folders[-1])):
+            folders.append(parent)
+        return folders
+
+    def _repository(self, cwd: str) -> Folders | None:
+        for folder in self._upwards(cwd):
+            if os.path.isdir(git := f"{folder}/.git"):
+                return Folders(folder, folder)
+            if os.path.isfile(git):
+                return Folders(_main_checkout(Path(git)) or folder, folder)
+        return None
+
+
+def _main_checkout(link: Path) -> str | None:
+    """Where a linked worktree's `.git` file leads. A submodule's leads to no common folder."""
+    try:
+        own = link.parent / link.read_text("utf-8").removeprefix("gitdir:").strip()
+        common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
+    except (OSError, ValueError):
+        return None
+    return str(common.parent if common.name == ".git" else common)

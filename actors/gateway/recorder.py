@@ -1,0 +1,96 @@
+"""From a hook's payload to entries of the journal. Live and spooled events take this one way."""
+
+import logging
+import os.path
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import trio
+from msgspec import json
+from msgspec.structs import replace
+
+from ...protocol.bridge import Bridge
+from ...protocol.errors import UnreadablePayload
+from ...protocol.events import AnyActivity, Compacted, Event, Observation, Ran
+from ...protocol.messages import Hook
+from ...protocol.text import digest, without_lone_surrogates
+from ...storage import journal, showings
+from ...storage.database import Database
+from ..privacy.redactor import Redactor
+from .cleaning import clean
+from .places import Places
+from .spool import Spool
+
+log = logging.getLogger(__name__)
+
+_LARGE_PAYLOAD = 100_000
+
+
+@dataclass
+class Recorded:
+    event: Event
+    is_new: bool
+
+
+@dataclass
+class Recorder:
+    db: Database
+    bridges: Mapping[str, Bridge]
+    redactor: Redactor
+    places: Places
+    spool: Spool
+
+    async def record(self, hook: Hook) -> list[Recorded]:
+        try:
+            if len(hook.payload) > _LARGE_PAYLOAD:
+                seen = await trio.to_thread.run_sync(self._read, hook, abandon_on_cancel=True)
+            else:
+                seen = self._read(hook)
+        except UnreadablePayload as error:
+            log.warning("a %s payload of %s was not recorded: %s", hook.event, hook.host, error)
+            self.spool.note_loss("unreadable")
+            return []
+        return [
+            await self._append(hook, f"{hook.id}-{number}", observation)
+            for number, observation in enumerate(seen)
+        ]
+
+    def _read(self, hook: Hook) -> list[Observation]:
+        if hook.host not in self.bridges:
+            raise UnreadablePayload("the host is unknown")
+        text = without_lone_surrogates(hook.payload.decode("utf-8-sig", errors="replace"))
+        seen = self.bridges[hook.host].translate(text)
+        if not all(each.cwd.startswith("/") and "\0" not in each.cwd for each in seen):
+            raise UnreadablePayload("its folder is no absolute path")
+        return [
+            replace(
+                each, cwd=os.path.realpath(each.cwd), activity=clean(each.activity, self.redactor)
+            )
+            for each in seen
+        ]
+
+    async def _append(self, hook: Hook, stamp: str, seen: Observation) -> Recorded:
+        conversation = f"{hook.host}:{seen.session}"
+        event = Event(
+            at=hook.at_ms / 1000,
+            host=hook.host,
+            conversation=conversation,
+            agent=seen.agent,
+            place=await self.places.of_conversation(conversation, seen.cwd),
+            cwd=seen.cwd,
+            activity=seen.activity,
+        )
+        statements = (
+            [showings.drop_from_context(event)] if isinstance(seen.activity, Compacted) else []
+        )
+        statements.append(journal.append(event, seen.call or stamp, _claim(seen.activity)))
+        returned = await self.db.write(statements)
+        return Recorded(event, is_new=any(not conflicted for _, conflicted in returned))
+
+
+def _claim(activity: AnyActivity) -> str:
+    """What two reports of one call must agree on. Its output they may cut differently."""
+    if isinstance(activity, Ran):
+        verdict = activity.verdict
+        return digest(activity.command, verdict.outcome, verdict.fault.key if verdict.fault else "")
+    return digest(json.encode(activity).decode())

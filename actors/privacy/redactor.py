@@ -1,0 +1,80 @@
+"""Replace secrets by a mark. RE2 keeps the time linear, whatever the text."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import re2
+
+from .rules import Rule
+
+log = logging.getLogger(__name__)
+
+MARK = "[redacted]"
+DROPPED = "[text dropped by the redactor]"
+
+_MOST_ECHOES = 20
+
+
+def _options(*, keywords: bool) -> re2.Options:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1  # Secrets are ASCII, and this compiles faster.
+    options.literal, options.case_sensitive, options.log_errors = keywords, not keywords, False
+    return options
+
+
+class Redactor:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._compiled: dict[int, re2._Regexp] = {}  # pyright: ignore[reportPrivateUsage]
+        self._always = {number for number, rule in enumerate(rules) if not rule.keywords}
+        by_keyword: dict[str, list[int]] = defaultdict(list)
+        for number, rule in enumerate(rules):
+            for keyword in rule.keywords:
+                by_keyword[keyword].append(number)
+        self._rules_of_keyword = list(by_keyword.values())
+        self._keywords = re2.Set.SearchSet(_options(keywords=True))
+        for keyword in by_keyword:
+            self._keywords.Add(keyword.encode())
+        self._keywords.Compile()
+
+    def redact(self, *texts: str) -> list[str]:
+        """Redact texts that belong together: a secret found in one is also taken from the rest."""
+        try:
+            return self._redact([text.encode() for text in texts])
+        except Exception as error:
+            log.error("redaction failed (%s); the text is dropped", type(error).__name__)
+            return [text and DROPPED for text in texts]
+
+    def _redact(self, texts: list[bytes]) -> list[str]:
+        spans = [sorted(self._spans(text)) if text else [] for text in texts]
+        secrets = {text[a:b] for text, found in zip(texts, spans, strict=True) for a, b in found}
+        texts = [_replace(text, found) for text, found in zip(texts, spans, strict=True)]
+        # A password such as "postgres" is also an ordinary word, and stays where it is one.
+        echoes = [secret for secret in secrets if len(secret) >= 8 and not secret.isalpha()]
+        for secret in sorted(echoes, key=len, reverse=True)[:_MOST_ECHOES]:
+            texts = [text.replace(secret, MARK.encode()) for text in texts]
+        return [text.decode(errors="replace") for text in texts]
+
+    def _spans(self, text: bytes) -> Iterator[tuple[int, int]]:
+        hits = self._keywords.Match(text) or ()
+        for number in self._always.union(*(self._rules_of_keyword[hit] for hit in hits)):
+            rule = self._rules[number]
+            if not (pattern := self._compiled.get(number)):
+                pattern = re2.compile(rule.pattern.encode(), _options(keywords=False))
+                self._compiled[number] = pattern
+            groups = [rule.group] if rule.group else [*range(1, pattern.groups + 1), 0]
+            for match in pattern.finditer(text):
+                start, end = next((s for s in map(match.span, groups) if s[0] < s[1]), (0, 0))
+                if start < end and rule.accepts(text[start:end].decode(errors="replace")):
+                    yield start, end
+
+
+def _replace(text: bytes, spans: list[tuple[int, int]]) -> bytes:
+    pieces: list[bytes] = []
+    done = 0
+    for start, end in spans:
+        if start >= done:
+            pieces += [text[done:start], MARK.encode()]
+        done = max(done, end)
+    return b"".join([*pieces, text[done:]])

@@ -1,0 +1,1 @@
+"""Retrieval: from a fault or a query to cards and results."""

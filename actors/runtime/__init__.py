@@ -1,0 +1,1 @@
+"""What every actor runs on: inboxes, cursors and supervision."""

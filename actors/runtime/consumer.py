@@ -1,0 +1,89 @@
+"""Reading a durable queue behind a cursor: a crash repeats nothing and skips nothing."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn, TypeVar
+
+import trio
+from msgspec import msgpack
+
+from ...protocol.messages import Wake
+from ...storage import cursors
+from ...storage.cursors import Cursor
+from ...storage.database import Database, Statement, is_outage
+from .feed import Feed
+from .inbox import Inbox, Reply
+
+M = TypeVar("M")
+
+wake_decoder = msgpack.Decoder(Wake)
+
+MOST_ATTEMPTS = 3
+_BATCH = 50
+
+
+@dataclass
+class Consumer:
+    inbox: Inbox
+    db: Database
+    feed: Feed
+    entries_after: Callable[[sqlite3.Connection, int, int], list[int]]
+    effects_of: Callable[[int], list[Statement]]  # Committed together with the cursor.
+    on_commit: Callable[[], None]
+    _woken: trio.Event = field(default_factory=trio.Event)
+
+    async def serve(
+        self, decoder: msgpack.Decoder[M], handle: Callable[[M, Reply], Awaitable[None]]
+    ) -> None:
+        """Follow the queue and serve the inbox. If either fails, both end."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._follow)
+            await self.inbox.serve(decoder, handle)
+
+    async def on_wake(self, _: Wake, reply: Reply) -> None:
+        self._woken.set()
+        await reply(None)
+
+    async def _follow(self) -> NoReturn:
+        while True:
+            self._woken = trio.Event()
+            with trio.fail_after(self.inbox.hang_limit_s):
+                found = await self._advance()
+            if not found:
+                await self._woken.wait()
+
+    async def _advance(self) -> bool:
+        cursor = cursors.read(self.db.reader, self.inbox.name)
+        # After a crash, go through its batch one by one, to find the entry that is to blame.
+        size = 1 if cursor.position < cursor.suspect_until else _BATCH
+        if not (batch := self.entries_after(self.db.reader, cursor.position, size)):
+            return False
+        done = Cursor(position=batch[-1], suspect_until=max(cursor.suspect_until, batch[-1]))
+        if cursor.attempts >= MOST_ATTEMPTS:
+            await self._set_aside(batch[0], done)
+            return True
+        # The attempt is counted first, because an entry may take the whole process down.
+        begun = Cursor(cursor.position, cursor.attempts + (len(batch) == 1), done.suspect_until)
+        await self.db.write([cursors.save(self.inbox.name, begun)])
+        try:
+            await self._commit(batch, done)
+        except sqlite3.Error as error:
+            if is_outage(error):
+                await self.db.write([cursors.save(self.inbox.name, cursor)])
+            raise
+        return True
+
+    async def _commit(self, batch: Sequence[int], done: Cursor) -> None:
+        effects: list[Statement] = []
+        for seq in batch:
+            effects += self.effects_of(seq)
+            await trio.lowlevel.checkpoint()  # A hook may be waiting.
+        await self.db.write([*effects, cursors.save(self.inbox.name, done)])
+        self.on_commit()
+
+    async def _set_aside(self, seq: int, done: Cursor) -> None:
+        await self.db.write(
+            [cursors.set_aside(self.inbox.name, seq), cursors.save(self.inbox.name, done)]
+        )
+        self.feed.alert("set_aside", self.inbox.name, f"entry {seq} failed {MOST_ATTEMPTS} times")

@@ -1,0 +1,1 @@
+"""What a command line does, read with a shell parser and never run."""

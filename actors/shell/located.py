@@ -1,0 +1,64 @@
+"""A part of a command line in its place in the checkout, so that it reads alike in any other."""
+
+import posixpath
+import shlex
+
+from msgspec import Struct
+
+from ...protocol.events import Event, Ran
+from .invocation import Invocation
+from .parts import Part, parts_of
+
+
+class Located(Struct, frozen=True):
+    part: Part
+    folder: str  # From the top of the checkout: "." there, and absolute outside it.
+    checkout: str
+
+    @property
+    def call(self) -> Invocation:
+        return self.part.call
+
+    @property
+    def text(self) -> str:
+        """The command to type at the top of the checkout."""
+        if self.folder == ".":
+            return self._portable(self.part.text)
+        folder = self.folder if self.folder.startswith(("~", "$")) else shlex.quote(self.folder)
+        return f"cd {folder} && {self.part.text}"
+
+    @property
+    def manner(self) -> str:
+        return f"{self.folder} {self._portable(self.call.manner)}"
+
+    def path(self, word: str) -> str:
+        return in_checkout(posixpath.join(self.checkout, self.folder, word), self.checkout)
+
+    def _portable(self, text: str) -> str:
+        return text.replace(f"{self.checkout}/", "./")
+
+
+def in_checkout(path: str, checkout: str) -> str:
+    """An absolute path, made relative if it lies in the checkout."""
+    relative = posixpath.relpath(path, checkout)
+    return posixpath.normpath(path) if relative.split("/")[0] == ".." else relative
+
+
+def locate(event: Event, ran: Ran) -> list[Located]:
+    parts, checkout = parts_of(ran.command), event.place.checkout
+    start = _starting_folder(event.cwd, parts[-1].folder if parts else "")
+    return [
+        Located(
+            part,
+            part.folder
+            if part.folder.startswith(("~", "$"))
+            else in_checkout(posixpath.join(start, part.folder), checkout),
+            checkout,
+        )
+        for part in parts
+    ]
+
+
+def _starting_folder(cwd: str, last_cd: str) -> str:
+    """Some hosts report the folder that the line ended in."""
+    return cwd.removesuffix(f"/{posixpath.normpath(last_cd)}") or "/" if last_cd else cwd
