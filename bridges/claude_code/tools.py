@@ -1,0 +1,95 @@
+"""What Claude Code's shell and edit tools report."""
+
+import re
+
+from msgspec import Struct
+
+from ...protocol.events import Edit, Edited, Ran
+from ..command_hooks import Payload, decode
+
+_EXIT_CODE = re.compile(r"Exit code (-?\d+)\n?")
+_INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user|Command timed out")
+_DENIED = re.compile(
+    r"Permission (?:to use|for this)|The user doesn't want to|This command requires approval"
+)
+
+
+class _Command(Struct, rename="camel"):
+    command: str
+    dangerously_disable_sandbox: bool = False
+
+
+class _Result(Struct, rename="camel"):
+    stdout: str = ""
+    stderr: str = ""
+    interrupted: bool = False
+    return_code_interpretation: str | None = None
+    background_task_id: str | None = None
+
+
+class _Change(Struct):
+    file_path: str = ""
+    notebook_path: str = ""
+    old_string: str = ""
+    new_string: str = ""
+    content: str | None = None
+
+
+class _Hunk(Struct):
+    lines: list[str]
+
+
+class _Patch(Struct, rename="camel"):
+    type: str = ""
+    structured_patch: list[_Hunk] = []
+
+
+def read_command(payload: Payload) -> Ran:
+    command = decode(payload.tool_input, _Command)
+    result = decode(payload.tool_response, _Result)
+    # This event means exit 0, unless the host took another code for harmless, as with grep's 1.
+    exited_0 = not (result.return_code_interpretation or result.background_task_id)
+    return Ran(
+        command=command.command,
+        output="\n".join(filter(None, [result.stdout, result.stderr])),
+        exit_code=0 if exited_0 and not result.interrupted else None,
+        cut_short="background"
+        if result.background_task_id
+        else "interrupted"
+        if result.interrupted
+        else None,
+        elevated=command.dangerously_disable_sandbox,
+    )
+
+
+def read_failed_command(payload: Payload) -> Ran:
+    command, output = decode(payload.tool_input, _Command), payload.error or ""
+    if code := _EXIT_CODE.match(output):
+        output = output[code.end() :]
+    interrupted = payload.is_interrupt or _INTERRUPTED.match(output)
+    denied = not code or _DENIED.match(output)  # With no exit code, it never ran.
+    return Ran(
+        command=command.command,
+        output=output,
+        exit_code=int(code[1][:9]) if code else None,
+        cut_short="interrupted" if interrupted else "denied" if denied else None,
+        elevated=command.dangerously_disable_sandbox,
+    )
+
+
+def read_edit(payload: Payload) -> Edited:
+    change = decode(payload.tool_input, _Change)
+    patch = decode(payload.tool_response, _Patch)
+    if lines := [line for hunk in patch.structured_patch for line in hunk.lines]:
+        removed = [line[1:] for line in lines if line.startswith("-")]
+        added = [line[1:] for line in lines if line.startswith("+")]
+    else:
+        removed = change.old_string.splitlines()
+        added = (change.content or change.new_string).splitlines()
+    edit = Edit(
+        path=change.file_path or change.notebook_path,
+        removed=tuple(removed),
+        added=tuple(added),
+        created=change.content is not None and patch.type != "update",
+    )
+    return Edited(edits=(edit,))

@@ -1,0 +1,53 @@
+"""OpenAI's Codex CLI."""
+
+import os
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from ...protocol.events import AnyActivity, Edited, Ran
+from ..command_hooks import CommandHooks, Payload, decode
+from .patches import read_patch
+from .transcript import find_execution
+
+
+class _Input(Struct):
+    command: str
+
+
+class Codex(CommandHooks):
+    name: str = "codex"
+    session_variables: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    after_install: str = (
+        "Codex runs no hook until you trust it: start `codex` and accept the hooks in its review."
+    )
+
+    tool_events: ClassVar[dict[str, str]] = {"PostToolUse": "Bash|apply_patch"}
+
+    def settings_file(self) -> Path:
+        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
+
+    def read_tool(self, payload: Payload) -> AnyActivity | None:
+        match payload.tool_name:
+            case "Bash":
+                return _read_command(payload)
+            case "apply_patch":
+                return Edited(edits=read_patch(decode(payload.tool_input, _Input).command))
+            case _:
+                return None
+
+
+def _read_command(payload: Payload) -> Ran:
+    """The payload has no exit code, and of a slow command only the last piece of output."""
+    command = decode(payload.tool_input, _Input).command
+    output = decode(payload.tool_response, str)
+    if not (execution := find_execution(payload.transcript_path, payload.tool_use_id)):
+        return Ran(command=command, output=output)
+    whole = execution.aggregated_output or ""
+    return Ran(
+        command=command,
+        output=whole if len(whole) > len(output) else output,
+        exit_code=execution.exit_code,
+        cut_short="denied" if execution.status == "declined" else None,
+    )

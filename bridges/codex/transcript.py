@@ -1,0 +1,55 @@
+"""Codex's transcript, which is the only place where it writes a command's exit code."""
+
+import os
+
+from msgspec import DecodeError, Struct, json
+
+# The record is nearly always among the last lines. It lies further back if the hook was spooled.
+_TAILS = (2**17, 2**23)
+
+
+class Execution(Struct):
+    id: str = ""
+    status: str | None = None
+    exit_code: int | None = None
+    aggregated_output: str | None = None
+
+
+class _Message(Struct):
+    type: str = ""
+    item: Execution | None = None
+
+
+class _Record(Struct):
+    payload: _Message
+
+
+def find_execution(transcript: str | None, call: str) -> Execution | None:
+    if not (transcript and call and os.path.isfile(transcript)):
+        return None
+    try:
+        with open(transcript, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            for length in _TAILS:
+                file.seek(max(size - length, 0))
+                if found := _last_in(file.read(length), call):
+                    return found
+    except OSError:
+        pass
+    return None
+
+
+def _last_in(tail: bytes, call: str) -> Execution | None:
+    end = len(tail)
+    while (at := tail.rfind(call.encode(), 0, end)) >= 0:
+        end = tail.rfind(b"\n", 0, at) + 1
+        line_end = tail.find(b"\n", at)
+        try:
+            message = json.decode(
+                tail[end : line_end if line_end >= 0 else None], type=_Record
+            ).payload
+        except (DecodeError, UnicodeError):  # Another kind of record, or half of one.
+            continue
+        if message.type == "item_completed" and message.item and message.item.id == call:
+            return message.item
+    return None

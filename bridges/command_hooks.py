@@ -1,0 +1,127 @@
+"""The hook dialect that Claude Code and Codex share: payloads, replies and registration."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from msgspec import DecodeError, Raw, Struct, json
+
+from ..protocol.errors import UnreadablePayload
+from ..protocol.events import (
+    AnyActivity,
+    Compacted,
+    Ended,
+    Observation,
+    Prompted,
+    Started,
+    Stopped,
+)
+from ..protocol.text import digest
+from . import hook_settings
+
+T = TypeVar("T")
+
+_TIMEOUT_S = 3  # The client keeps a shorter deadline of its own. Codex allows no more at the end.
+
+
+class Payload(Struct, kw_only=True):
+    """The fields that Hardwon reads. Others, whole files among them, are never even decoded."""
+
+    hook_event_name: str
+    session_id: str
+    cwd: str
+    transcript_path: str | None = None
+    agent_id: str | None = None
+    agent_type: str | None = None
+    source: str | None = None
+    prompt: str | None = None
+    prompt_id: str | None = None
+    turn_id: str | None = None
+    last_assistant_message: str | None = None
+    tool_name: str = ""
+    tool_use_id: str = ""
+    tool_input: Raw = Raw(b"{}")
+    tool_response: Raw = Raw(b"{}")
+    error: str | None = None
+    is_interrupt: bool | None = None
+
+
+def decode(data: str | bytes | Raw, expected: type[T]) -> T:
+    try:
+        return json.decode(data, type=expected)
+    except (DecodeError, RecursionError) as error:
+        raise UnreadablePayload(str(error)) from None
+
+
+class CommandHooks:
+    """A bridge, but for what a host's own tools report and where its settings are."""
+
+    tool_events: ClassVar[dict[str, str]]  # Each with the matcher for its tools.
+
+    def settings_file(self) -> Path:
+        raise NotImplementedError
+
+    def read_tool(self, payload: Payload) -> AnyActivity | None:
+        raise NotImplementedError
+
+    def translate(self, payload: str) -> list[Observation]:
+        fields = decode(payload, Payload)
+        is_tool = fields.hook_event_name in self.tool_events
+        if not (activity := self.read_tool(fields) if is_tool else _read_life_cycle(fields)):
+            return []
+        turn = fields.prompt_id or fields.turn_id
+        prompt = f"{turn}-{digest(fields.prompt)}" if turn and fields.prompt else ""
+        return [
+            Observation(
+                session=fields.session_id,
+                agent=fields.agent_id or "",
+                cwd=fields.cwd,
+                call=fields.tool_use_id or prompt,
+                activity=activity,
+            )
+        ]
+
+    def reply(self, event: str, context: str) -> bytes:
+        output = {"hookEventName": event, "additionalContext": context}
+        return json.encode({"hookSpecificOutput": output})
+
+    def install(self, client: Callable[[str], list[str]]) -> bool:
+        groups: dict[str, hook_settings.Json] = {}
+        for event, matcher in (dict.fromkeys(_LIFE_CYCLE, "") | self.tool_events).items():
+            # A Python that cannot find its script exits 2, which these hosts take for a veto.
+            command = f"{shlex.join(client(event))} 2>/dev/null || true"
+            handler = {"type": "command", "command": command, "timeout": _TIMEOUT_S}
+            groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+        return hook_settings.set_our_hooks(self.settings_file(), groups)
+
+    def uninstall(self) -> bool:
+        return hook_settings.set_our_hooks(self.settings_file(), {})
+
+
+_LIFE_CYCLE = (
+    *("SessionStart", "UserPromptSubmit", "Stop", "PreCompact"),
+    *("SubagentStart", "SubagentStop", "SessionEnd"),
+)
+
+
+def _read_life_cycle(payload: Payload) -> AnyActivity | None:
+    match payload.hook_event_name:
+        case "SessionStart":
+            return Started(source=payload.source or "startup")
+        case "SubagentStart":
+            return Started(source="subagent")
+        case "UserPromptSubmit" if payload.prompt:
+            # A background command that ends is announced as if the user had typed it.
+            synthetic = payload.prompt.startswith("<task-notification>")
+            return None if synthetic else Prompted(text=payload.prompt)
+        case "SubagentStop" if payload.agent_type == "":
+            return None  # The host's own summariser, which never started.
+        case "Stop" | "SubagentStop":
+            return Stopped(answer=payload.last_assistant_message or "")
+        case "PreCompact":
+            return Compacted()
+        case "SessionEnd":
+            return Ended()
+        case _:
+            return None

@@ -1,0 +1,221 @@
+"""The hook client: `python -I -S CLIENT HOST EVENT [TEXT TO PRINT ON FAILURE]`.
+
+It runs on every step of an agent, from a copy in the data folder. So it imports only what the
+interpreter has built in, and forwards the payload unparsed. Whatever is broken, it exits 0 in time.
+The command line reaches the supervisor through the same functions.
+"""
+
+import _signal
+import _socket
+import posix
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+WAIT_S = 1.5  # For the supervisor. What is left of the deadline is for the spool.
+DEADLINE_S = 1.9
+LARGEST_PAYLOAD = 32 * 2**20
+LARGEST_SPOOL, MOST_SPOOLED = 128 * 2**20, 10_000
+RETRY_START_S = 10  # After a supervisor gave up, so that hooks do not each wait for another.
+
+_LONGEST_SOCKET_FOLDER = 88  # A socket's whole path may have 103 bytes on macOS.
+# nng's handshake for a requester, and the id of its one request.
+_HANDSHAKE, _REQUEST_ID = b"\0SP\0\0\x30\0\0", b"\x80\0\0\x01"
+
+
+class NotRunning(OSError):
+    """There is no supervisor, and none is coming."""
+
+
+def socket_folder(home: str) -> str:
+    """A short path in a folder that is the user's alone. It depends on no variable."""
+    folder = f"{home}/run"
+    name = folder.encode(errors="surrogateescape")
+    if len(name) > _LONGEST_SOCKET_FOLDER:
+        folder = f"/tmp/hardwon-{posix.getuid()}-{int.from_bytes(name) % (2**61 - 1):x}"
+    try:
+        found = posix.lstat(folder)
+    except FileNotFoundError:
+        _make_folder(folder)
+        found = posix.lstat(folder)
+    if found.st_uid != posix.getuid() or found.st_mode & 0o170077 != 0o040000:
+        raise PermissionError(f"{folder} is not a folder of yours alone. Remove it.")
+    return folder
+
+
+def _make_folder(path: str) -> None:
+    try:  # noqa: SIM105 (contextlib is not built in)
+        posix.mkdir(path, 0o700)
+    except FileExistsError:
+        pass
+
+
+def take_lock(home: str) -> int | None:
+    """The descriptor of the lock that a supervisor holds for life, if nobody has it."""
+    import fcntl  # Here, because few hooks get this far.
+
+    lock = posix.open(f"{home}/supervisor.lock", posix.O_CREAT | posix.O_RDWR, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        posix.close(lock)
+        return None
+    return lock
+
+
+def _spawn(home: str, argv: list[bytes], lock: int) -> None:
+    """The supervisor inherits the lock as its input, and neither the host's pipes nor its keys."""
+    errors = posix.O_CREAT | posix.O_WRONLY | posix.O_TRUNC
+    posix.posix_spawn(
+        argv[0],
+        argv,
+        {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")},
+        file_actions=[
+            (posix.POSIX_SPAWN_DUP2, lock, 0),
+            (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
+            (posix.POSIX_SPAWN_OPEN, 2, f"{home}/supervisor.err", errors, 0o600),
+        ],
+        setsid=True,
+    )
+
+
+def connect(home: str, deadline: float, launcher: "Callable[[], list[bytes]]") -> _socket.socket:
+    """Connect to the supervisor. If there is none, start `launcher()`, once."""
+    path, started = f"{socket_folder(home)}/gateway", False
+    while True:
+        connection = _socket.socket(_socket.AF_UNIX)
+        try:
+            connection.settimeout(_left(deadline))
+            connection.connect(path)
+            return connection
+        except OSError as error:
+            connection.close()
+            if not isinstance(error, FileNotFoundError | ConnectionRefusedError | BlockingIOError):
+                raise
+        if (lock := take_lock(home)) is not None:
+            try:
+                if started:
+                    raise NotRunning
+                _spawn(home, launcher(), lock)
+                started = True
+            finally:
+                posix.close(lock)
+        time.sleep(0.004)
+
+
+def exchange(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
+    """Send one request in nng's framing, and return the reply."""
+    try:
+        length = (len(_REQUEST_ID) + len(request)).to_bytes(8)
+        connection.sendall(b"".join([_HANDSHAKE, b"\x01", length, _REQUEST_ID, request]))
+        received = bytearray()  # The same four pieces come back before the reply.
+        while len(received) < 17 + int.from_bytes(received[9:17]):
+            connection.settimeout(_left(deadline))
+            if not (piece := connection.recv(65536)):
+                raise ConnectionResetError
+            received += piece
+        return bytes(received[21:])
+    finally:
+        connection.close()
+
+
+def _left(deadline: float) -> float:
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    return seconds
+
+
+def _installed_launcher(home: str) -> list[bytes]:
+    try:
+        errors = posix.stat(f"{home}/supervisor.err")
+        if errors.st_size and 0 <= time.time() - errors.st_mtime < RETRY_START_S:
+            raise NotRunning
+    except FileNotFoundError:
+        pass
+    with open(f"{home}/launcher", "rb") as launcher:
+        return launcher.read().split(b"\0")
+
+
+def stamp(id_: str, at: float, deadline: float, host: str, event: str, payload: bytes) -> bytes:
+    """The `Hook` message, in MessagePack."""
+
+    def pack(value: str | int | bytes) -> bytes:
+        if isinstance(value, int):
+            return b"\xcf" + value.to_bytes(8)
+        marker, data = (b"\xdb", value.encode()) if isinstance(value, str) else (b"\xc6", value)
+        return marker + len(data).to_bytes(4) + data
+
+    fields = [
+        *("type", "hook", "id", id_, "at_ms", int(at * 1000), "deadline_ms", int(deadline * 1000)),
+        *("host", host, "event", event, "payload", payload),
+    ]
+    return bytes([0x80 + len(fields) // 2]) + b"".join(map(pack, fields))
+
+
+def _spool(home: str, id_: str, message: bytes) -> None:
+    _make_folder(folder := f"{home}/spool")
+    size, names = len(message), posix.listdir(folder)
+    for name in names:
+        try:
+            size += posix.stat(f"{folder}/{name}").st_size
+        except FileNotFoundError:  # It was drained just now.
+            continue
+    if size > LARGEST_SPOOL or len(names) >= MOST_SPOOLED:
+        return _count_loss(home, "spool_full")
+    with open(f"{folder}/{id_}.new", "wb") as file:
+        file.write(message)
+    return posix.rename(f"{folder}/{id_}.new", f"{folder}/{id_}.0")
+
+
+def _count_loss(home: str, cause: str) -> None:
+    _make_folder(f"{home}/spool")
+    with open(f"{home}/spool/lost-{cause}", "ab") as counter:
+        counter.write(b".")
+
+
+def run(home: str, host: str, event: str) -> bytes | None:
+    """What the supervisor wants printed, or None if it was not reached."""
+    now, deadline = time.time(), time.monotonic() + WAIT_S
+    payload = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+    while len(payload) > LARGEST_PAYLOAD and sys.stdin.buffer.read(2**20):
+        pass  # A host may take a broken pipe for a failed hook.
+    if posix.environ.get(b"HARDWON_DISABLED", b"0") not in (b"", b"0"):
+        return None
+    if len(payload) > LARGEST_PAYLOAD:
+        return _count_loss(home, "too_large")
+    id_ = f"{time.time_ns()}-{posix.urandom(6).hex()}"
+    message = stamp(id_, now, now + WAIT_S, host, event, payload)
+    try:
+        connection = connect(home, deadline, lambda: _installed_launcher(home))
+        reply = exchange(connection, message, deadline)
+        if reply[:1] == b"+":
+            return reply[1:]
+    except OSError:
+        pass
+    return _spool(home, id_, message)
+
+
+def main() -> None:
+    output = None
+
+    def leave(*_: object) -> None:
+        try:
+            posix.write(1, "".join(sys.argv[3:4]).encode() if output is None else output)
+        finally:
+            # This skips the interpreter's clean-up, which takes a tenth as long as its start.
+            posix._exit(0)  # pyright: ignore[reportPrivateUsage]
+
+    try:
+        _signal.signal(_signal.SIGALRM, leave)
+        _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
+        posix.umask(0o077)
+        output = run(sys.argv[0].rpartition("/")[0], sys.argv[1], sys.argv[2])
+    finally:
+        leave()
+
+
+if __name__ == "__main__":
+    main()

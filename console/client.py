@@ -1,0 +1,99 @@
+"""How a command reaches the supervisor."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ..bridges import hook_client
+from ..bridges.hook_client import NotRunning
+from ..bridges.hosts import HOSTS
+from ..protocol import wire
+from ..protocol.errors import HardwonError, Unavailable
+from ..protocol.messages import Command, GetStatus, ProjectRequest, Status, Stop
+from .home import data_folder, supervisor_command
+
+T = TypeVar("T")
+
+_WAIT_S = 20
+_WAIT_FOR_RESTART_S = 3
+
+
+def run_by_agent() -> bool:
+    return any(os.environ.get(name) for host in HOSTS.values() for name in host.session_variables)
+
+
+def _no_launcher() -> list[bytes]:
+    raise NotRunning
+
+
+@dataclass
+class Client:
+    home: Path
+    cwd: str
+
+    @classmethod
+    def here(cls) -> "Client":
+        cwd = os.fsencode(Path.cwd()).decode(errors="replace")  # As a host would report it.
+        return cls(data_folder(), cwd)
+
+    def about_project(self, request: ProjectRequest, expected: type[T]) -> T:
+        return self.ask(Command(cwd=self.cwd, by_agent=run_by_agent(), request=request), expected)
+
+    def status(self) -> Status:
+        return self.about_project(GetStatus(), Status)
+
+    def ask(self, message: object, expected: type[T]) -> T:
+        """Every request is safe to repeat, so one that meets a restart is sent again."""
+        give_up = time.monotonic() + _WAIT_FOR_RESTART_S
+        while True:
+            try:
+                return wire.decode_reply(self._exchange(message, start=True), expected)
+            except NotRunning:
+                # With nothing to say for itself it was killed, and the next may do better.
+                cause = (self.home / "supervisor.err").read_text(errors="replace").strip()
+                if cause or time.monotonic() > give_up:
+                    last_line = cause.rpartition("\n")[2] or "it was killed"
+                    raise HardwonError(f"The supervisor cannot start: {last_line}") from None
+            except (Unavailable, ConnectionError):
+                if time.monotonic() > give_up:
+                    raise
+            time.sleep(0.02)
+
+    def stop(self) -> int | None:
+        """Returns the pid of the supervisor that was stopped, if there was one."""
+        pid, deadline = None, time.monotonic() + _WAIT_S
+        while time.monotonic() < deadline:
+            if (lock := hook_client.take_lock(str(self.home))) is not None:
+                os.close(lock)
+                return pid
+            if pid and not _exists(pid):  # A hook has started the next already.
+                return pid
+            try:
+                pid = pid or wire.decode_reply(self._exchange(Stop(), start=False), int)
+            except (Unavailable, ConnectionError, NotRunning):
+                pid = None
+            time.sleep(0.01)
+        raise HardwonError(self._stuck())
+
+    def _exchange(self, message: object, start: bool) -> bytes:
+        deadline = time.monotonic() + _WAIT_S
+        launcher = (lambda: supervisor_command(self.home)) if start else _no_launcher
+        try:
+            connection = hook_client.connect(str(self.home), deadline, launcher)
+            return hook_client.exchange(connection, wire.encode(message), deadline)
+        except TimeoutError:
+            raise HardwonError(self._stuck()) from None
+
+    def _stuck(self) -> str:
+        pid = (self.home / "supervisor.lock").read_text().strip()
+        return f"The supervisor (pid {pid}) does not answer. End that process; no event is lost."
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True

@@ -1,0 +1,143 @@
+"""`demo`: the main loop for real, with a script in the place of the two agents."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import json
+
+from ...bridges.hook_client import socket_folder
+from ...protocol.errors import HardwonError
+from ..client import Client
+from ..hook_command import install_client
+from ..output import report
+
+_FILES = {
+    "app.py": 'from build_info import VERSION\n\nprint("shop", VERSION, "is ready")\n',
+    "tools/stamp.py": 'import pathlib\n\npathlib.Path("build_info.py").write_text("VERSION = 7")\n',
+    "tools/report.py": "import build_info\n\nprint(build_info.VERSION)\n",
+}
+_TIMED_RUNS = 15
+_LEARNING_LIMIT_S = 20
+
+Fields = dict[str, object]
+
+
+@dataclass
+class _Agent:
+    """Runs a command, and reports it to the hook as its host would."""
+
+    host: str
+    session: str
+    project: Path
+    hook: Callable[[str], list[str]]
+    seconds: float = 0  # That the last hook took.
+
+    def run(self, command: str) -> tuple[str, str]:
+        """Returns the last line of its output, and the card if there is one."""
+        done = subprocess.run(
+            [sys.executable, "-B", *command.split()[1:]],
+            cwd=self.project,
+            env={"PYTHONPATH": "."},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        event, fields = self._as_the_host_says(done.returncode, done.stdout)
+        fields |= {"hook_event_name": event, "session_id": self.session, "cwd": str(self.project)}
+        fields |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        printed, self.seconds = _timed(self.hook(event), json.encode(fields))
+        card = json.decode(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
+        return done.stdout.strip().rpartition("\n")[2], card
+
+    def _as_the_host_says(self, code: int, output: str) -> tuple[str, Fields]:
+        if self.host == "codex":
+            return "PostToolUse", {"tool_response": output}
+        if code:
+            return "PostToolUseFailure", {"error": f"Exit code {code}\n{output}"}
+        return "PostToolUse", {"tool_response": {"stdout": output}}
+
+
+def _timed(command: list[str], payload: bytes) -> tuple[bytes, float]:
+    environment = {name: os.environ[name] for name in ("HOME", "PATH") if name in os.environ}
+    began = time.perf_counter()
+    done = subprocess.run(command, input=payload, env=environment, capture_output=True)
+    return done.stdout, time.perf_counter() - began
+
+
+def demo(args: Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="hardwon-demo-") as scratch:
+        home, project = Path(scratch, "data").resolve(), Path(scratch, "shop").resolve()
+        home.mkdir(mode=0o700)
+        (project / ".git").mkdir(parents=True)
+        for name, text in _FILES.items():
+            (project / name).parent.mkdir(exist_ok=True)
+            (project / name).write_text(text)
+        client = Client(home, str(project))
+        try:
+            _play(args, client, project)
+        finally:
+            client.stop()
+            shutil.rmtree(socket_folder(str(home)))
+
+
+def _play(args: Namespace, client: Client, project: Path) -> None:
+    def say(*lines: str) -> None:
+        if not args.json:
+            report(args, None, *lines)
+
+    def act(agent: _Agent, command: str) -> str:
+        output, card = agent.run(command)
+        say(f"   $ {command}", *([f"     {output}"] if output else []))
+        return card
+
+    client.status()
+    say("1. In Claude Code, an agent meets an error and works out the fix.")
+    first = _Agent("claude-code", "first", project, install_client(client.home, "claude-code"))
+    for command in ("python app.py", "python tools/stamp.py", "python app.py"):
+        act(first, command)
+    _wait_until_learned(client)
+
+    say("", "2. Later the generated file is gone. In Codex, another command meets the same error.")
+    (project / "build_info.py").unlink()
+    hook = install_client(client.home, "codex")
+    if not (card := act(_Agent("codex", "second", project, hook), "python tools/report.py")):
+        raise HardwonError("The demo got no card, which is a fault in Hardwon. Please report it.")
+    say("", "3. The hook answers at once, and the agent reads this beside the error:", "")
+    say(*(f"   {line}" for line in card.split("\n")))
+
+    hook_ms, bare_ms = _time_the_hook(project, hook)
+    report(
+        args,
+        {"card": card, "hook_ms": hook_ms, "bare_python_ms": bare_ms},
+        "",
+        f"That hook takes {hook_ms:.1f} ms, {hook_ms / bare_ms:.1f} times a bare Python start "
+        f"(medians of {_TIMED_RUNS} runs).",
+        "The commands, the hook and the supervisor were real; a script stood in for the agents.",
+        "Nothing is left behind. To use it: hardwon install claude-code codex",
+    )
+
+
+def _wait_until_learned(client: Client) -> None:
+    deadline = time.monotonic() + _LEARNING_LIMIT_S
+    while client.status().pending and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _time_the_hook(project: Path, hook: Callable[[str], list[str]]) -> tuple[float, float]:
+    hooks: list[float] = []
+    bare: list[float] = []
+    for number in range(_TIMED_RUNS):
+        agent = _Agent("codex", f"timed-{number}", project, hook)  # Each gets the card afresh.
+        agent.run("python tools/report.py")
+        hooks.append(agent.seconds)
+        bare.append(_timed([*hook("")[:3], "-c", "pass"], b"")[1])
+    return statistics.median(hooks) * 1000, statistics.median(bare) * 1000

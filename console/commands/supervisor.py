@@ -1,0 +1,44 @@
+"""`status` and `stop`."""
+
+from argparse import Namespace
+
+from ...protocol.messages import Status
+from ...protocol.text import count
+from ..client import Client
+from ..output import report
+
+_LOSSES = {
+    "too_large": "over 32 MiB",
+    "spool_full": "while the spool was full",
+    "unreadable": "that could not be read",
+}
+
+
+def status(args: Namespace) -> None:
+    client = Client.here()
+    now = client.status()
+    rows = {
+        "Project": now.root,
+        "Events": f"{now.events:,} ({now.pending:,} pending)",
+        "Memories": f"{now.memories:,}",
+        "Cards shown": f"{now.cards:,}",
+        "Supervisor": f"pid {now.pid}",
+        "Data": str(client.home),
+    }
+    report(args, now, *(f"{name:<12} {value}" for name, value in rows.items()), *_warnings(now))
+
+
+def _warnings(now: Status) -> list[str]:
+    warnings = [f"The {actor} is down; hardwon.log has the cause." for actor in now.down]
+    if now.set_aside:
+        warnings.append(
+            f"{count(now.set_aside, 'event')} set aside after three crashes; see hardwon.log."
+        )
+    for cause, number in now.lost.items():
+        warnings.append(f"Not recorded: {count(number, 'payload')} {_LOSSES.get(cause, cause)}.")
+    return warnings
+
+
+def stop(args: Namespace) -> None:
+    pid = Client.here().stop()
+    report(args, {"stopped": pid}, f"Stopped pid {pid}." if pid else "No supervisor is running.")

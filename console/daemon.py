@@ -1,0 +1,28 @@
+"""The supervisor's process: `python -m hardwon.console.daemon HOME [ACTOR]`.
+
+Clients start it, and hand it the data folder's lock as its input. Given an actor, it runs that
+one alone, for a supervisor that holds the other end of its input.
+"""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    home, *actor = sys.argv[1:]
+    os.umask(0o077)
+    os.chdir(home)
+    os.closerange(3, 4096)  # Whatever a host left open in its hook.
+    # A hook is waiting, and nothing that the imports make is garbage.
+    gc.disable()
+    from . import wiring
+
+    gc.freeze()
+    gc.enable()
+    sys.exit(wiring.run(Path(home), *actor))
+
+
+if __name__ == "__main__":
+    main()

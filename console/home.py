@@ -1,0 +1,30 @@
+"""The data folder, and how its supervisor is started and heard."""
+
+import os
+import sys
+from pathlib import Path
+
+from ..bridges.hook_client import socket_folder
+
+
+def data_folder() -> Path:
+    """The folder, made if need be, and the user's alone."""
+    if named := os.environ.get("HARDWON_HOME"):
+        home = Path(named).expanduser()
+    else:
+        import platformdirs
+
+        home = platformdirs.user_data_path("hardwon")
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if home.stat().st_mode & 0o077:
+        home.chmod(0o700)
+    return home.resolve()
+
+
+def feed_address(home: Path) -> str:
+    return f"ipc://{socket_folder(str(home))}/feed"
+
+
+def supervisor_command(home: Path) -> list[bytes]:
+    argv = [sys.executable, "-I", "-X", "utf8", "-m", "hardwon.console.daemon", home]
+    return [os.fsencode(word) for word in argv]

@@ -1,0 +1,20 @@
+"""All that a command prints goes through here, so that stored text never drives the terminal."""
+
+import sys
+from argparse import Namespace
+
+from msgspec import json
+
+from ..protocol.text import plain
+
+
+def report(args: Namespace, data: object, *lines: str) -> None:
+    """Print `data` if JSON was asked for, and `lines` if not."""
+    if args.json:
+        print(json.encode(data).decode(), flush=True)
+    elif lines:
+        print(plain("\n".join(lines)), flush=True)
+
+
+def complain(message: str) -> None:
+    print("hardwon:", " ".join(plain(message).split()), file=sys.stderr)
