@@ -17,6 +17,7 @@ def install_client(home: Path, host: str) -> Callable[[str], list[str]]:
     # Compiling the source on each run would cost a hook a fifth more.
     client = home / f"{CLIENT_NAME}.{sys.implementation.cache_tag}.pyc"
     py_compile.compile(hook_client.__file__, str(client), doraise=True, optimize=2)
+    client.chmod(0o600)
     replace_file(home / "launcher", b"\0".join(supervisor_command(home)))
     # A link or a shim in front of the interpreter can cost several times its start.
     python = os.path.realpath(sys.executable)

@@ -14,7 +14,7 @@ from .actions import SOME_SOURCE, Action, Change, Run
 from .edits import silences_a_check
 from .episodes import Episode
 from .steps import changes_source, steps_of
-from .targets import is_corrected
+from .targets import correction
 
 _MOST_STEPS_SHOWN = 6
 _MOST_STEPS_KEPT = 17  # Nine in ten real recoveries are this short. Beyond, it was other work.
@@ -30,7 +30,8 @@ class Repair(NamedTuple):
 def repair_of(actions: Sequence[Action], episode: Episode) -> Repair | None:
     """None where nothing was changed, or nothing that deserves the name of a fix."""
     failed, end, fault = episode.last_failure(actions), episode.last_run(actions), episode.fault
-    corrected = not failed.or_else and is_corrected(end.command, failed.command, fault)
+    manner = "" if failed.or_else else correction(end.command, failed.command, fault)
+    corrected = bool(manner)
     steps = steps_of(actions, episode, corrected)
     edits = [step.edit for step in steps if isinstance(step, Change)]
     if len(steps) > _MOST_STEPS_KEPT or any(map(silences_a_check, edits)):
@@ -46,7 +47,7 @@ def repair_of(actions: Sequence[Action], episode: Episode) -> Repair | None:
     fix = Fix(
         steps=tuple(dict.fromkeys(map(_as_step, steps))),
         passed_as=end.command.text if corrected else "",
-        manner=end.command.manner if corrected else "",
+        manner=manner,
     )
     hold = "source edits" if of_source else _hold(fix, fault, failed, [*steps, end])
     return Repair(fix, hold, steps)

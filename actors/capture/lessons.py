@@ -44,7 +44,7 @@ def _finding(actions: Sequence[Action], episode: Episode, repair: Repair) -> Fin
         return None
     body = Body(
         title=one_line(episode.fault.line, 100),
-        command=failed.command.text,
+        command=" && ".join(suspect.text for suspect in (failed.command, *failed.or_else)),
         error=episode.fault.line,
         fix=repair.fix,
     )

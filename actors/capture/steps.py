@@ -44,6 +44,8 @@ def _is_a_change(action: Action, failed: Run) -> bool:
     if isinstance(action, Change):
         is_scratch = action.edit.path.startswith("/") and action.edit.created
         return not (is_scratch or edits.is_prose(action.edit))
+    if any(covers(suspect, action.command, None) for suspect in failed.or_else):
+        return False
     return action.result != "failed" and _may_change_things(action.command, failed.command)
 
 

@@ -19,12 +19,14 @@ def covers(later: Located, failed: Located, fault: Fault | None) -> bool:
     return _differ_by_a_wrapper(later, failed) or _is_another_runner(later, failed, fault)
 
 
-def is_corrected(later: Located, failed: Located, fault: Fault) -> bool:
-    """Is `later` called in another way, beyond what it prints and which files it takes?"""
-    dropped = set(failed.part.words) - set(later.part.words)
-    return later.manner != failed.manner or any(
-        _is_named(word, fault.line) for word in dropped if word not in failed.call.paths
-    )
+def correction(later: Located, failed: Located, fault: Fault) -> str:
+    """How `later` is called, if that differs in more than what it prints and which files it takes."""
+    if later.manner != failed.manner:
+        return later.manner
+    # A word that changes nothing as a rule, such as `timeout`, matters if it was the fault.
+    dropped = set(failed.part.words) - {*later.part.words, *failed.call.paths}
+    blamed = sorted(word for word in dropped if not word.isdigit() and _is_named(word, fault.line))
+    return f"{later.manner} without {' '.join(blamed)}" if blamed else ""
 
 
 def _is_named(option: str, line: str) -> bool:

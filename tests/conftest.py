@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import settings
+
+from hardwon.actors.privacy.redactor import Redactor
+from hardwon.actors.privacy.rules import load_rules
+from hardwon.bridges.hosts import HOSTS
+
+from .lab import Lab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    lab = Lab(tmp_path.resolve())
+    # Some requests are sent from this process, and may start the supervisor.
+    monkeypatch.setenv("HOME", str(lab.home))
+    for bridge in HOSTS.values():
+        for name in bridge.session_variables:
+            monkeypatch.delenv(name, raising=False)
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def shop(lab):
+    return lab.project()
+
+
+@pytest.fixture(scope="session")
+def redactor():
+    return Redactor(load_rules())

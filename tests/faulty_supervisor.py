@@ -1,0 +1,61 @@
+"""The real supervisor, with a fault planted in one actor: `python faulty_supervisor.py HOME`.
+
+`HOME/fault.json` names the actor, `when` (before or after its commit), `how` (crash, hang or kill),
+the text that sets the fault off, and how many `times`. Retrieval and the notifier commit nothing,
+so for them the moment is that of their answer.
+"""
+
+import dataclasses
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+import trio
+
+from hardwon.console import wiring
+
+HOME = Path(sys.argv[1])
+FAULT = json.loads((HOME / "fault.json").read_text())
+STRIKES = HOME / "strikes"  # A file, so that the count outlives a kill.
+
+
+async def strike(moment, subject):
+    if moment != FAULT["when"] or not all(text in repr(subject) for text in FAULT["on"]):
+        return
+    with STRIKES.open("a") as strikes:
+        if strikes.tell() >= FAULT["times"]:
+            return
+        strikes.write(".")
+    if FAULT["how"] == "hang":
+        await trio.sleep_forever()
+    if FAULT["how"] == "kill":
+        os.kill(os.getpid(), signal.SIGKILL)
+    raise RuntimeError("planted")
+
+
+def faulty(effect):
+    async def with_fault(subject, *rest):
+        await strike("before", subject)
+        result = await effect(subject, *rest)
+        await strike("after", subject)
+        return result
+
+    return with_fault
+
+
+def make_actor(name, process, make=wiring.make_actor):
+    if name != FAULT["actor"]:
+        return make(name, process)
+    db = dataclasses.replace(process.db)
+    db.write = faulty(db.write)
+    actor = make(name, dataclasses.replace(process, db=db, publish=faulty(process.publish)))
+    if name == "retrieval":
+        actor._handle = faulty(actor._handle)
+    return actor
+
+
+wiring.make_actor = make_actor
+os.umask(0o077)
+sys.exit(wiring.run(HOME))

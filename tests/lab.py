@@ -1,0 +1,262 @@
+"""A scratch user, with projects and conversations, who drives the real product from outside."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+from hardwon.bridges.hook_client import socket_folder
+from hardwon.console.client import Client
+
+HARDWON = Path(sys.executable).with_name("hardwon")
+
+
+def ids(text):
+    return re.findall(r"\bm_[0-9a-z]{8,}\b", text)
+
+
+def missing(module, file="app.py", line=3):
+    return (
+        f'Traceback (most recent call last):\n  File "{file}", line {line}, in <module>\n'
+        f"    import {module}\nModuleNotFoundError: No module named '{module}'"
+    )
+
+
+def eventually(condition, limit_s=30):
+    """Another process is at work, so there is no clock to advance."""
+    deadline = time.monotonic() + limit_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return result
+
+
+class Lab:
+    def __init__(self, root, data="data"):
+        self.root, self.home, self.data = root, root / "home", root / data
+        self.home.mkdir(exist_ok=True)
+        self.data.mkdir(mode=0o700, parents=True)
+        self.env = {"HOME": str(self.home), "PATH": os.defpath, "LANG": "C.UTF-8"}
+        self.settings = {
+            "claude-code": self.home / ".claude/settings.json",
+            "codex": self.home / ".codex/hooks.json",
+        }
+
+    def cli_env(self, **more):
+        return self.env | {"HARDWON_HOME": str(self.data)} | more
+
+    def run(self, *args, cwd=None, **env):
+        return subprocess.run(
+            [HARDWON, *args],
+            cwd=cwd or self.root,
+            env=self.cli_env(**env),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+
+    def ok(self, *args, cwd=None, **env):
+        done = self.run(*args, cwd=cwd, **env)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def configure(self, text):
+        (self.data / "config.toml").write_text(text)
+
+    def git(self, cwd, *args):
+        identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.invalid"]
+        git = [shutil.which("git"), *identity, *args]
+        subprocess.run(git, cwd=cwd, env=self.env, check=True, capture_output=True)
+
+    def project(self, name="shop", git=True):
+        path = self.root / name
+        path.mkdir(parents=True, exist_ok=True)
+        if git:
+            self.git(path, "init", "-q")
+        if not self.settings["codex"].exists():
+            self.ok("install", "claude-code", "codex")
+        return Project(self, path)
+
+    def stop(self):
+        Client(self.data, str(self.root)).stop()
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(socket_folder(str(self.data)))
+
+    def spooled(self):
+        return sorted(self.data.glob("spool/*.[0-9]"))
+
+    def files_holding(self, text):
+        files = (path for path in self.data.rglob("*") if path.is_file())
+        return [path.name for path in files if text.encode() in path.read_bytes()]
+
+
+class Project:
+    def __init__(self, lab, path):
+        self.lab, self.path = lab, path
+
+    def cli(self, *args, **env):
+        return json.loads(self.lab.ok(*args, "--json", cwd=self.path, **env))
+
+    def status(self):
+        return Client(self.lab.data, str(self.path)).status()
+
+    def settle(self):
+        return eventually(lambda: (status := self.status()).pending == 0 and status)
+
+    def search(self, query):
+        self.settle()
+        return self.cli("search", query)["results"]
+
+    def load(self, *notes, **env):
+        file = self.lab.root / "notes.jsonl"
+        file.write_text("".join(json.dumps(note) + "\n" for note in notes))
+        return self.cli("import", str(file), **env)["ids"]
+
+    def write(self, name, text):
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text)
+
+    def chat(self, **fields):
+        return ClaudeChat(self, **fields)
+
+    def codex(self, **fields):
+        return CodexChat(self, **fields)
+
+    def learn(self, *steps, command="python app.py", error=None, passed_as=None):
+        """One conversation in which `command` fails, `steps` are run, and it passes."""
+        chat = self.chat()
+        chat.fails(command, error or missing("yaml"))
+        for step in steps:
+            chat.passes(step)
+        chat.passes(passed_as or command)
+        self.settle()
+
+    def meet(self, error=None, command="python tools/sync.py"):
+        """What a new conversation is told about an error, once all before it is learned."""
+        self.settle()
+        return self.chat().fails(command, error or missing("yaml", "tools/sync.py", 17))
+
+    @contextmanager
+    def tail(self):
+        """Yields a function that returns the feed so far."""
+        file = self.lab.root / f"tail-{uuid.uuid4().hex}.jsonl"
+
+        def feed():
+            return [json.loads(line) for line in file.read_text().split("\n")[:-1]]
+
+        with file.open("w") as out:
+            command, env = [HARDWON, "tail", "--json"], self.lab.cli_env()
+            tail = subprocess.Popen(command, cwd=self.path, env=env, stdout=out)
+        try:
+            eventually(lambda: self.chat().start() or feed())
+            yield feed
+        finally:
+            tail.terminate()
+            tail.wait()
+
+
+class Chat:
+    """One conversation. Each method returns the text that was injected."""
+
+    host = ""
+
+    def __init__(self, project, **fields):
+        self.project, self.env = project, dict(project.lab.env)
+        self.fields = {"session_id": str(uuid.uuid4()), "cwd": str(project.path)} | fields
+
+    def command(self, event):
+        (group,) = json.loads(self.project.lab.settings[self.host].read_text())["hooks"][event]
+        return ["/bin/sh", "-c", group["hooks"][0]["command"]]
+
+    def raw(self, event, payload):
+        done = subprocess.run(
+            self.command(event), input=payload, env=self.env, capture_output=True, timeout=30
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        if not done.stdout:
+            return ""
+        reply = json.loads(done.stdout)
+        text = reply["hookSpecificOutput"]["additionalContext"]
+        assert reply == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        assert len(text) <= 2400
+        return text
+
+    def send(self, event, **fields):
+        return self.raw(
+            event, json.dumps(self.fields | {"hook_event_name": event} | fields).encode()
+        )
+
+    def tool(self, event, name, tool_input, call=None, **fields):
+        call = call or f"call_{uuid.uuid4().hex}"
+        return self.send(event, tool_name=name, tool_input=tool_input, tool_use_id=call, **fields)
+
+    def start(self):
+        return self.send("SessionStart", source="startup")
+
+
+class ClaudeChat(Chat):
+    host = "claude-code"
+
+    def fails(self, command, output, code=1, call=None, **fields):
+        error = f"Exit code {code}\n{output}"
+        return self.tool(
+            "PostToolUseFailure", "Bash", {"command": command}, call, error=error, **fields
+        )
+
+    def passes(self, command, output="", call=None, **tool_input):
+        response = {"stdout": output, "stderr": "", "interrupted": False}
+        return self.tool(
+            "PostToolUse", "Bash", {"command": command, **tool_input}, call, tool_response=response
+        )
+
+    def edit(self, name, old, new):
+        file = self.project.path / name
+        before = file.read_text() if file.exists() else old
+        self.project.write(name, before.replace(old, new))
+        lines = [f"-{line}" for line in old.splitlines()] + [
+            f"+{line}" for line in new.splitlines()
+        ]
+        response = {"originalFile": before, "structuredPatch": [{"lines": lines}]}
+        change = {"file_path": str(file), "old_string": old, "new_string": new}
+        return self.tool("PostToolUse", "Edit", change, tool_response=response)
+
+    def create(self, name, text):
+        self.project.write(name, text)
+        change = {"file_path": str(self.project.path / name), "content": text}
+        response = {"type": "create", "content": text, "structuredPatch": []}
+        return self.tool("PostToolUse", "Write", change, tool_response=response)
+
+
+class CodexChat(Chat):
+    host = "codex"
+
+    def runs(self, command, output, code, last_piece=None):
+        """With no `code`, as under `--ephemeral`, there is no transcript to find it in."""
+        call, transcript = f"exec-{uuid.uuid4()}", None
+        if code is not None:
+            transcript = str(self.project.lab.home / f"{self.fields['session_id']}.jsonl")
+            item = {
+                "type": "CommandExecution",
+                "id": call,
+                "exit_code": code,
+                "aggregated_output": output,
+            }
+            with open(transcript, "a") as file:
+                print(json.dumps({"payload": {"type": "item_completed", "item": item}}), file=file)
+        return self.tool(
+            "PostToolUse",
+            "Bash",
+            {"command": command},
+            call,
+            tool_response=output if last_piece is None else last_piece,
+            transcript_path=transcript,
+        )

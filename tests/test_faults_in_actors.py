@@ -1,0 +1,180 @@
+"""Each actor crashes, hangs and is killed, in the real process. Nothing is lost or doubled."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hardwon.bridges import hook_client
+
+from .lab import eventually, ids, missing
+
+# What only the commit of each actor holds.
+COMMITS = {
+    "gateway": "INSERT INTO events",
+    "capture": "INSERT INTO findings",
+    "curator": "INSERT INTO memories",
+    "retrieval": "Recall",
+    "notifier": "event",
+}
+
+
+def start(shop):
+    """As a hook would, with the installed launcher. A command would start the one with no fault."""
+    home = str(shop.lab.data)
+    launcher = (shop.lab.data / "launcher").read_bytes().split(b"\0")
+    hook_client.connect(home, time.monotonic() + 30, lambda: launcher).close()
+
+
+def plant(shop, actor, on, how, when="before", times=1):
+    data = shop.lab.data
+    fault = {"actor": actor, "on": [COMMITS[actor], on], "how": how, "when": when, "times": times}
+    (data / "fault.json").write_text(json.dumps(fault))
+    script = Path(__file__).with_name("faulty_supervisor.py")
+    (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
+    if how == "hang":
+        shop.lab.configure("hang_limit_s = 1")
+    start(shop)
+
+
+def strikes(shop):
+    file = shop.lab.data / "strikes"
+    return file.stat().st_size if file.exists() else 0
+
+
+def rows(shop, sql):
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
+        return db.execute(sql).fetchall()
+
+
+def commands(shop):
+    return rows(shop, "SELECT count(*) FROM events WHERE kind = 'command'")[0][0]
+
+
+def work(shop, module):
+    chat = shop.chat()
+    chat.fails("python app.py", missing(module))
+    chat.passes(f"pip install {module}")
+    chat.passes("python app.py")
+
+
+def told(feed, kind, actor=None):
+    return [item for item in feed() if item["kind"] == kind and item.get("actor") == actor]
+
+
+@pytest.mark.parametrize("how", ["crash", "hang", "kill"])
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("actor", COMMITS)
+def test_a_fault_around_a_commit_loses_and_doubles_nothing(shop, actor, when, how):
+    plant(shop, actor, "yaml", how, when)
+    with shop.tail() as feed:
+        first_pid = shop.status().pid
+        work(shop, "yaml")
+        eventually(lambda: strikes(shop))
+        if how == "kill":
+            pid = eventually(lambda: (pid := shop.status().pid) != first_pid and pid)
+            eventually(lambda: f"pid {pid}" in [item["text"] for item in told(feed, "start")])
+        else:
+            (restart,) = eventually(lambda: told(feed, "restart", actor))
+            assert restart["text"] == {"crash": "RuntimeError", "hang": "it hung"}[how]
+            assert shop.status().pid == first_pid
+        status = shop.settle()
+    assert (commands(shop), status.memories, status.set_aside) == (3, 1, 0)
+    card = shop.meet()
+    assert "worked 1 of 1 time" in card and "pip install yaml" in card
+    assert rows(shop, "SELECT count(*) FROM findings") == [(1,)]
+    assert rows(shop, "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.parametrize("actor", ["gateway", "capture", "curator"])
+def test_an_event_that_always_crashes_its_consumer_is_set_aside_and_reported(shop, actor):
+    plant(shop, actor, "poison", "crash", times=100)
+    with shop.tail() as feed:
+        shop.learn("pip install poison", error=missing("first"))
+        shop.learn("pip install pyyaml")
+        assert len(eventually(lambda: told(feed, "set_aside", actor))) == 1
+        assert len(told(feed, "restart", actor)) == strikes(shop)
+    # One more where it first struck in a live request, or in a batch with other events.
+    assert strikes(shop) in (3, 4)
+    assert shop.status().set_aside == 1 and "1 event set aside" in shop.lab.ok("status")
+    assert commands(shop) + len(list(shop.lab.data.glob("spool/*.aside"))) == 6
+    assert "pyyaml" in shop.meet()
+
+
+@pytest.mark.parametrize("actor", ["gateway", "capture", "curator"])
+def test_so_is_one_that_always_takes_the_process_down(shop, actor):
+    plant(shop, actor, "poison", "kill", times=100)
+    work(shop, "poison") if actor != "gateway" else shop.chat().passes("pip install poison")
+
+    def is_set_aside():
+        shop.chat().start()  # Each hook starts the next supervisor.
+        return rows(shop, "SELECT * FROM set_aside") or list(shop.lab.data.glob("spool/*.aside"))
+
+    assert len(eventually(is_set_aside)) == 1
+    shop.learn("pip install pyyaml")
+    assert "pyyaml" in shop.meet() and strikes(shop) in (3, 4)
+
+
+@pytest.mark.parametrize("actor", ["retrieval", "notifier"])
+def test_an_event_that_always_crashes_an_actor_with_no_cursor_is_still_recorded(shop, actor):
+    plant(shop, actor, "poison", "crash", times=100)
+    with shop.tail() as feed:
+        assert shop.chat().fails("python app.py", missing("poison")) == ""
+        eventually(lambda: told(feed, "restart", actor))
+    shop.learn("pip install pyyaml")
+    assert (commands(shop), strikes(shop)) == (4, 1)
+    assert "pyyaml" in shop.meet()
+
+
+def test_with_retrieval_hung_events_are_still_recorded_and_learned_from(shop):
+    plant(shop, "retrieval", "", "hang", times=100)
+    shop.lab.configure("")
+    work(shop, "yaml")
+    assert (shop.lab.spooled(), shop.settle().memories) == ([], 1)
+    assert (shop.meet(), shop.status().cards) == ("", 0)
+
+
+def test_with_capture_hung_cards_still_come(shop):
+    shop.learn("pip install pyyaml")
+    shop.lab.stop()
+    plant(shop, "capture", "", "hang", times=100)
+    work(shop, "other")
+    eventually(lambda: strikes(shop))
+    assert "pyyaml" in shop.chat().fails("python app.py", missing("yaml"))
+    assert shop.status().pending > 0
+
+
+def children(pid):
+    found = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True)
+    table = [line.split() for line in found.stdout.splitlines()]
+    return {
+        int(child): int(parent)
+        for child, parent, state in table
+        if "Z" not in state and pid in (None, int(parent))
+    }
+
+
+@pytest.mark.parametrize("actor", ["retrieval", "capture", "curator"])
+def test_an_actor_runs_in_a_process_of_its_own(shop, actor):
+    shop.lab.configure(f'own_process = ["{actor}"]')
+    with shop.tail() as feed:
+        supervisor = shop.status().pid
+        (child,) = eventually(lambda: children(supervisor))
+        shop.learn("pip install pyyaml")
+        assert ids(eventually(shop.meet))
+
+        os.kill(child, signal.SIGKILL)
+        (restart,) = eventually(lambda: told(feed, "restart", actor))
+        assert restart["text"] == "its process ended with status -9"
+        shop.learn("pip install toml", error=missing("toml"))
+        assert eventually(lambda: "pip install toml" in shop.meet(missing("toml")))
+    (child,) = children(supervisor)
+    os.kill(supervisor, signal.SIGKILL)
+    eventually(lambda: child not in children(None))

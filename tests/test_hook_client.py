@@ -1,0 +1,191 @@
+"""The hook is never in the way, and loses nothing."""
+
+import ast
+import os
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import msgpack
+
+from hardwon.bridges import hook_client
+from hardwon.protocol.messages import Hook
+
+from .lab import Lab, eventually, ids, missing
+
+
+def test_it_imports_only_what_the_interpreter_ships_compiled():
+    tree = ast.parse(Path(hook_client.__file__).read_text())
+    imported = {
+        a.name for node in ast.walk(tree) if isinstance(node, ast.Import) for a in node.names
+    }
+    assert imported == {"_signal", "_socket", "fcntl", "posix", "sys", "time"}
+
+
+@given(st.text(), st.text(), st.binary())
+def test_its_hand_written_message_is_the_typed_one(host, event, payload):
+    hook = msgpack.decode(hook_client.stamp("1-a", 2.5, 4.0, host, event, payload), type=Hook)
+    assert hook == Hook(
+        id="1-a", at_ms=2500, deadline_ms=4000, host=host, event=event, payload=payload
+    )
+
+
+def test_the_hook_that_starts_the_supervisor_gets_its_card(shop):
+    shop.learn("pip install pyyaml")
+    shop.lab.stop()
+    assert "pyyaml" in shop.chat().fails("python app.py", missing("yaml"))
+
+
+def test_many_hooks_at_once_start_one_supervisor(shop):
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda n: shop.chat().fails("make", missing(f"m{n}")), range(10)))
+    assert shop.settle().events == 10
+    assert (shop.lab.data / "hardwon.log").read_text().count("supervisor start") == 1
+
+
+def test_kills_at_any_moment_lose_nothing_and_repeat_nothing(shop):
+    with ThreadPoolExecutor(3) as pool:
+        sent = [pool.submit(shop.chat().start) for _ in range(90)]
+        for done in (10, 35, 60):
+            sent[done].result()
+            os.kill(shop.status().pid, signal.SIGKILL)
+        for hook in sent:
+            hook.result()
+    assert shop.settle().events == 90
+
+
+def test_a_card_whose_reply_came_too_late_does_not_count_as_shown(shop):
+    shop.learn("pip install pyyaml")
+    chat, pid = shop.chat(), shop.status().pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert chat.fails("python app.py", missing("yaml")) == ""
+        assert len(shop.lab.spooled()) == 1
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert (shop.settle().events, shop.status().cards) == (4, 0)
+    assert ids(chat.fails("python app.py", missing("yaml")))
+
+
+def test_a_fix_that_arrives_late_through_the_spool_is_still_learned(shop):
+    chat, elsewhere = shop.chat(), shop.lab.root / "held"
+    chat.fails("python app.py", missing("yaml"))
+    shop.lab.stop()
+    launcher = shop.lab.data / "launcher"
+    launcher.rename(elsewhere)
+    chat.passes("pip install pyyaml")
+    elsewhere.rename(launcher)
+    (spooled,) = shop.lab.spooled()
+    spooled.rename(elsewhere)
+    chat.passes("python app.py")
+    assert shop.settle().memories == 0
+    elsewhere.rename(spooled)
+    assert "pyyaml" in shop.meet()
+
+
+def test_with_no_supervisor_to_be_had_it_spools_up_to_a_bound_and_counts_the_rest(shop):
+    (shop.lab.data / "launcher").write_text("/nowhere/python")
+    for _ in range(3):
+        assert shop.chat().send("Stop", last_assistant_message="Done.") == ""
+    assert {file.stat().st_mode & 0o777 for file in shop.lab.spooled()} == {0o600}
+    with (shop.lab.data / "spool/ballast").open("wb") as ballast:
+        ballast.truncate(hook_client.LARGEST_SPOOL)
+    shop.chat().start()
+    status = shop.settle()
+    assert (status.events, status.lost, shop.lab.spooled()) == (3, {"spool_full": 1}, [])
+
+
+def test_a_payload_past_the_limit_is_counted_and_one_below_it_is_cut(shop):
+    chat = shop.chat()
+    chat.passes("cat huge", "x" * hook_client.LARGEST_PAYLOAD)
+    chat.passes("cat big.log", "0123456789abcdef\n" * 1_000_000)
+    chat.passes("base64 -w0 big", "QUJD" * 5_000_000)
+    status = shop.settle()
+    assert (status.events, status.lost) == (2, {"too_large": 1})
+    assert "Not recorded: 1 payload over 32 MiB" in shop.lab.ok("status")
+    assert sum(file.stat().st_size for file in shop.lab.data.glob("hardwon.db*")) < 2**20
+
+
+def test_bad_payloads_are_counted_and_harm_nothing(shop):
+    bad = [b"", b"{", b"[]", b"\xff\xfe\x00", b'{"hook_event_name": 7}', b'{"a":' + b"[" * 200_000]
+    bad.append(b'{"hook_event_name": "Stop", "session_id": "s", "cwd": "/a\\u0000b"}')
+    for payload in bad:
+        assert shop.chat().raw("PostToolUseFailure", payload) == ""
+    (shop.lab.data / "spool/1-torn.0").write_bytes(b"\x87\xdb")
+    assert shop.settle().lost == {"unreadable": len(bad) + 1}
+    assert "restart" not in (shop.lab.data / "hardwon.log").read_text()
+
+
+def test_text_survives_whatever_the_locale(shop):
+    chat = shop.chat()
+    chat.env["LANG"] = chat.env["LC_ALL"] = "C"
+    chat.fails("make", "half an emoji \ud83d\x00\nError: Đường dẫn 路径 \\ud83d is missing")
+    chat.passes("mkdir 路径")
+    chat.passes("make")
+    card = shop.meet("Error: Đường dẫn 路径 \\ud83d is missing")
+    assert "Đường dẫn 路径 \\ud83d is missing" in card and "`mkdir 路径`" in card
+
+
+def test_disabled_means_untouched(shop):
+    chat = shop.chat()
+    chat.env["HARDWON_DISABLED"] = "1"
+    assert chat.start() == ""
+    assert sorted(file.name.split(".")[0] for file in shop.lab.data.iterdir()) == [
+        "hardwon-hook",
+        "launcher",
+    ]
+
+
+def test_it_leaves_by_its_deadline_though_the_host_never_closes_its_input(shop):
+    with subprocess.Popen(shop.chat().command("Stop"), stdin=subprocess.PIPE) as hook:
+        assert hook.wait(30) == 0
+
+
+def test_a_deleted_data_folder_does_not_block_the_agent(shop):
+    shutil.rmtree(shop.lab.data)
+    assert shop.chat().send("UserPromptSubmit", prompt="Hello") == ""
+    shop.lab.data.mkdir()
+
+
+def test_it_prints_what_it_was_told_to_on_failure(shop):
+    (shop.lab.data / "launcher").unlink()
+    command = shop.chat().command("Stop")[2].replace(" 2>", " {} 2>")
+    assert subprocess.run(command, shell=True, input=b"{}", capture_output=True).stdout == b"{}"
+
+
+def test_it_does_not_talk_into_a_socket_folder_that_others_can_enter(shop):
+    shop.status()
+    folder = Path(hook_client.socket_folder(str(shop.lab.data)))
+    folder.chmod(0o777)
+    try:
+        shop.chat().start()
+        assert len(shop.lab.spooled()) == 1
+        assert "not a folder of yours alone" in shop.lab.run("status").stderr
+    finally:
+        folder.chmod(0o700)
+
+
+@pytest.mark.parametrize("data", ["it's $my 数据", "deep folder/" * 12])
+def test_long_and_odd_paths(tmp_path, data):
+    lab = Lab(tmp_path.resolve(), data)
+    try:
+        shop = lab.project("我的 shop")
+        shop.learn("pip install pyyaml")
+        assert ids(shop.meet())
+    finally:
+        lab.close()
+
+
+def test_the_supervisor_does_not_inherit_the_hosts_keys(shop):
+    chat = shop.chat()
+    chat.env["ANTHROPIC_API_KEY"] = "made-up"
+    chat.start()
+    environment = Path(f"/proc/{eventually(shop.status).pid}/environ")
+    if not environment.exists():
+        pytest.skip("needs /proc")
+    assert b"made-up" not in environment.read_bytes()

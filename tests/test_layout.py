@@ -1,0 +1,32 @@
+"""Imports follow the layers, and no actor knows another."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["protocol", "storage", "actors", "bridges", "console"]
+ACTORS = {"gateway", "capture", "curator", "retrieval", "notifier"}
+SOURCES = [file.relative_to(ROOT) for layer in LAYERS for file in (ROOT / layer).rglob("*.py")]
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse((ROOT / file).read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            package = [*file.parts[: -node.level], *(node.module.split(".") if node.module else [])]
+            yield from ([*package, name.name] for name in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.module.startswith("hardwon"), "source files import relatively"
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_none_above_it(layer):
+    used = {name[0] for file in SOURCES if file.parts[0] == layer for name in imports_of(file)}
+    assert used and used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+def test_only_the_console_imports_an_actor():
+    for file in (file for file in SOURCES if file.parts[0] != "console"):
+        used = {name[1] for name in imports_of(file) if name[0] == "actors"}
+        assert used & ACTORS <= {file.with_suffix("").parts[1]}, file

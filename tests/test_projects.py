@@ -1,0 +1,53 @@
+"""A project sees all of its own memory and none of another's."""
+
+import shutil
+
+from .lab import Project, ids, missing
+
+
+def test_a_fix_is_shared_by_subfolders_and_worktrees_and_outlives_them(lab, shop):
+    lab.git(shop.path, "commit", "--allow-empty", "-m", "first")
+    lab.git(shop.path, "worktree", "add", "-q", "../hotfix")
+    hotfix = Project(lab, lab.root / "hotfix")
+    hotfix.learn(f"{hotfix.path}/.venv/bin/pip install pyyaml")
+    shutil.rmtree(hotfix.path)
+    (lab.root / "link").symlink_to(shop.path)
+    for place in (
+        shop,
+        lab.project("shop/packages/web", git=False),
+        Project(lab, lab.root / "link"),
+    ):
+        assert "`./.venv/bin/pip install pyyaml`" in place.meet()
+    assert [file.name for file in shop.path.iterdir() if file.is_file()] == []
+
+
+def test_namesakes_and_nested_repositories_share_nothing(lab):
+    mine = lab.project("client-a/api")
+    mine.learn("pip install pyyaml")
+    (id_,) = ids(mine.meet())
+    for other in (lab.project("client-b/api"), lab.project("client-a/api/vendor/lib")):
+        assert (other.meet(), other.search("yaml"), other.status().memories) == ("", [], 0)
+        for command in (["show", id_], ["review", "approve", id_]):
+            assert lab.run(*command, cwd=other.path).returncode == 1
+
+
+def test_outside_git_it_is_the_folder_where_the_conversation_began(lab):
+    notes, inner = lab.project("notes", git=False), lab.project("notes/2027", git=False)
+    chat = notes.chat()
+    chat.start()
+    chat.fields["cwd"] = str(inner.path)
+    chat.fails("python app.py", missing("yaml"))
+    chat.passes("pip install pyyaml")
+    chat.passes("python app.py")
+    assert ids(notes.meet()) and inner.search("yaml")
+    assert inner.meet() == "", "a conversation that begins there has a project of its own"
+
+
+def test_the_home_folder_takes_in_no_subfolder_even_under_git(lab):
+    home, inner = lab.project("home"), lab.project("home/scratch", git=False)
+    chat = home.chat()
+    chat.start()
+    home.learn("pip install pyyaml")
+    chat.fields["cwd"] = str(inner.path)
+    assert chat.fails("python app.py", missing("yaml")) == "" and inner.search("yaml") == []
+    assert ids(home.meet())

@@ -1,0 +1,85 @@
+"""The real Codex and the real Claude Code, on a scripted model."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from .lab import HARDWON
+
+RIG = Path(__file__).with_name("rig")
+HOSTS = Path(os.environ.get("HARDWON_RIG_HOSTS") or RIG.parents[1] / ".hosts")
+REAL_ENVIRONMENT = dict(os.environ)  # The rig checks that it is not given the real home.
+
+pytestmark = pytest.mark.skipif(
+    not all((HOSTS / "node_modules/.bin" / name).exists() for name in ("codex", "claude")),
+    reason="Codex and Claude Code are not installed: run `tests/rig/install-hosts .hosts`",
+)
+
+FILES = {
+    "app.py": "from build_info import VERSION\nprint('ready', VERSION)\n",
+    "report.py": "import build_info\n",
+    "stamp.sh": "echo 'VERSION = 7' > build_info.py\n",
+}
+
+
+def drive(shop, host, *steps):
+    """Run one conversation. Returns the model's requests: the result of step N is in N + 1."""
+    story, out = shop.lab.root / "story.json", shop.lab.root / "rig"
+    turn = {"prompt": "Get on with it.", "steps": [*steps, {"say": "Done."}]}
+    story.write_text(json.dumps({"files": FILES, "turns": [turn]}))
+    options = ["--hosts", HOSTS, "--home", shop.lab.home, "--project", shop.path, "--out", out]
+    options += ["--script", story, "--env", "PYTHONDONTWRITEBYTECODE=1"]
+    if host == "codex":
+        options.append("--arg=--dangerously-bypass-hook-trust")
+    done = subprocess.run(
+        [sys.executable, RIG / "drive.py", host, *options],
+        env=REAL_ENVIRONMENT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    requests = map(json.loads, (out / "requests.jsonl").read_text().splitlines())
+    return [json.dumps(request["body"]) for request in requests if not request["side"]]
+
+
+@pytest.mark.parametrize(("teacher", "pupil"), [("codex", "claude-code"), ("claude-code", "codex")])
+def test_a_fix_from_one_host_is_in_the_others_next_request(lab, teacher, pupil):
+    shop = lab.project()  # No supervisor runs: the first host's hook starts it.
+    steps = ("python3 app.py", "ls", "sh stamp.sh", "python3 app.py")
+    taught = drive(shop, teacher, *({"shell": step} for step in steps))
+    assert not any("[hardwon]" in request for request in taught)
+    assert shop.settle().memories == 1
+
+    (shop.path / "build_info.py").unlink()
+    before, after = drive(shop, pupil, {"shell": "python3 report.py"})
+    assert "[hardwon]" not in before
+    assert "That error was gone after: `sh stamp.sh`" in after and f"in {teacher}" in after
+    assert (shop.status().cards, shop.status().lost) == (1, {})
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_edits_folders_and_hidden_exit_codes_are_read_from_the_real_payloads(shop, host):
+    shop.write("web/check.py", "import nowhere\nprint('3 passed')\n")
+    drive(
+        shop,
+        host,
+        {"shell": "cd web && python3 check.py 2>&1 | tail -5"},
+        {"edit": {"path": "web/check.py", "old": "import nowhere", "new": "import os"}},
+        {"shell": f"cd {shop.path}/web && python3 check.py"},
+    )
+    (found,) = shop.search("nowhere")
+    assert found["body"]["command"] == "cd web && python3 check.py"
+    assert found["body"]["fix"] == {
+        "steps": [{"path": "web/check.py", "removed": ["import nowhere"], "added": ["import os"]}]
+    }
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_a_note_from_the_agents_shell_is_only_a_candidate(shop, host):
+    drive(shop, host, {"shell": f"HARDWON_HOME={shop.lab.data} {HARDWON} remember 'Use tabs.'"})
+    (note,) = shop.search("tabs")
+    assert (note["tier"], note["origin"]) == ("candidate", "agent")

@@ -1,0 +1,167 @@
+"""Restarts and the idle exit on trio's mock clock; then the process as a whole."""
+
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+import trio
+
+from hardwon.actors.runtime.feed import Feed
+from hardwon.actors.runtime.lifetime import Lifetime
+from hardwon.actors.runtime.supervisor import Child, Supervisor
+from hardwon.bridges.hook_client import take_lock
+from hardwon.protocol.errors import HardwonError
+from hardwon.storage import migrations
+
+from .lab import eventually, missing
+
+
+async def supervise(seconds, run, essential=False):
+    """Returns when `run` was started, and the news. A healthy sibling must start only once."""
+    starts, siblings, news = [], [], []
+
+    async def actor():
+        starts.append(round(trio.current_time(), 2))
+        await run()
+
+    async def sibling():
+        siblings.append(trio.current_time())
+        await trio.sleep_forever()
+
+    children = [
+        Child("capture", actor, trio.sleep_forever, essential),
+        Child("curator", sibling, trio.sleep_forever),
+    ]
+    with trio.move_on_after(seconds):
+        await Supervisor(Feed(news.append, trio.current_time)).run(children)
+    assert siblings == [0]
+    return starts, news
+
+
+async def crash():
+    raise ValueError("the password is hunter22")
+
+
+async def test_restarts_back_off_up_to_a_limit_and_then_rest(autojump_clock, caplog):
+    starts, news = await supervise(315.11, crash)
+    assert starts == [0, 0.02, 0.06, 0.14, 0.3, 0.62, 1.26, 2.54, 5.1, 10.1, 15.1, 315.1]
+    assert [item.kind for item in news] == ["restart"] * 10 + ["down", "restart"]
+    assert "ValueError" in caplog.text and "hunter22" not in repr(news)
+
+
+async def test_rare_crashes_never_add_up(autojump_clock):
+    async def crash_hourly():
+        await trio.sleep(3600)
+        await crash()
+
+    starts, _ = await supervise(20 * 3600, crash_hourly)
+    assert starts == [round(hour * 3600.02, 2) for hour in range(20)]
+
+
+async def test_an_essential_actor_past_its_limit_ends_the_supervisor(autojump_clock):
+    with pytest.RaisesGroup(pytest.RaisesExc(HardwonError, match="capture keeps failing")):
+        await supervise(100, crash, essential=True)
+
+
+async def test_the_idle_time_counts_from_the_last_request_and_waits_for_work(autojump_clock):
+    lifetime = Lifetime(idle_exit_s=100)
+
+    async def request():
+        await trio.sleep(70)
+        lifetime.note_activity()
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(request)
+        await lifetime.wait(is_busy=lambda: trio.current_time() < 175)
+    assert trio.current_time() == 175
+
+
+def has_ended(lab):
+    lock = take_lock(str(lab.data))
+    return lock is not None and os.close(lock) is None
+
+
+def test_it_leaves_when_idle_and_the_next_hook_brings_it_back(shop):
+    shop.lab.configure("\ufeffidle_exit_s = 0.3\r\n")
+    shop.learn("pip install pyyaml")
+    eventually(lambda: has_ended(shop.lab))
+    assert "pyyaml" in shop.chat().fails("python app.py", missing("yaml"))
+
+
+def test_stop_waits_for_the_exit_and_starts_nothing(shop):
+    pid = shop.cli("status")["pid"]
+    assert shop.cli("stop") == {"stopped": pid} and has_ended(shop.lab)
+    assert shop.cli("stop") == {"stopped": None} and has_ended(shop.lab)
+
+
+def test_sigterm_is_an_orderly_stop(shop):
+    os.kill(shop.status().pid, signal.SIGTERM)
+    eventually(lambda: has_ended(shop.lab))
+    assert (shop.lab.data / "hardwon.log").read_text().endswith("supervisor stopped\n")
+
+
+def test_a_stale_pid_gets_no_signal(shop):
+    (shop.lab.data / "supervisor.lock").write_text(f"{os.getpid()}\n")
+    assert shop.cli("stop") == {"stopped": None}
+    assert shop.cli("status")["pid"] != os.getpid()
+
+
+def test_the_log_rotates(shop):
+    log = shop.lab.data / "hardwon.log"
+    log.write_text("old\n" * 300_000)
+    shop.status()
+    assert log.stat().st_size < 1000 and log.with_suffix(".log.1").exists()
+
+
+def refusal(shop):
+    done = shop.lab.run("status")
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    return done.stderr
+
+
+def test_a_bad_setting_is_named_and_events_wait_in_the_spool(shop):
+    shop.lab.configure("idle_exit = 5")
+    shop.chat().start()
+    shop.chat().start()
+    assert "config.toml" in (message := refusal(shop)) and "`idle_exit`" in message
+    shop.lab.configure("")
+    assert shop.settle().events == 2
+
+
+def test_a_damaged_database_is_named_and_kept(shop):
+    file = shop.lab.data / "hardwon.db"
+    file.write_bytes(b"not a database" * 500)
+    shop.chat().start()
+    assert "hardwon.db cannot be opened" in refusal(shop)
+    assert file.read_bytes() == b"not a database" * 500 and len(shop.lab.spooled()) == 1
+
+
+def test_a_newer_database_is_refused(shop):
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
+        db.execute("PRAGMA user_version = 999")
+    assert "newer Hardwon" in refusal(shop)
+
+
+def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkeypatch):
+    def migrate(*later):
+        monkeypatch.setattr(migrations, "MIGRATIONS", [migrations.FIRST_SCHEMA, *later])
+        with closing(sqlite3.connect(tmp_path / "db", isolation_level=None)) as db:
+            migrations.migrate(db)
+            db.execute("INSERT INTO projects (root) VALUES (?)", [f"/{len(later)}"])
+            return db.execute("SELECT * FROM projects").fetchall()
+
+    migrate()
+    with pytest.raises(sqlite3.OperationalError):
+        migrate("ALTER TABLE projects ADD name; SELECT nonsense")
+    assert migrate("ALTER TABLE projects ADD name") == [(1, "/0", None), (2, "/1", None)]
+
+
+def test_a_long_read_by_another_program_holds_up_no_write(shop):
+    shop.status()
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db", isolation_level=None)) as db:
+        db.execute("BEGIN")
+        db.execute("SELECT * FROM events").fetchall()
+        shop.learn("pip install pyyaml")
+        assert "pyyaml" in shop.meet()
