@@ -21,6 +21,8 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()
+    # A hook passes through several threads, and must not wait long for a busy one at each.
+    sys.setswitchinterval(0.0005)
     sys.exit(wiring.run(Path(home), *actor))
 
 

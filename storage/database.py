@@ -1,7 +1,8 @@
-"""The connections of one process: one that writes, and two that read."""
+"""The connections of one process: one that writes, and some that read."""
 
+import asyncio
 import sqlite3
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import aiosqlite
 import trio
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import start_blocking_portal
 
 from ..protocol.errors import HardwonError
 from .migrations import migrate
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 Row = Sequence[Any]
 
+_SMALL_CACHE = "PRAGMA cache_size = -512"  # In KiB. The system caches the file as well.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_READONLY,
@@ -42,16 +44,27 @@ def is_outage(error: BaseException) -> bool:
 @dataclass
 class Database:
     reader: sqlite3.Connection  # For look-ups by index, which cost less than a hop to a thread.
-    _scanner: sqlite3.Connection
+    _path: Path
     _writer: aiosqlite.Connection
-    _portal: BlockingPortal
-    _scanning: trio.Lock = field(default_factory=trio.Lock)
+    _loop: asyncio.AbstractEventLoop
     _writing: trio.Lock = field(default_factory=trio.Lock)
+    _idle: list[sqlite3.Connection] = field(default_factory=list[sqlite3.Connection])
 
     async def scan(self, read: Callable[[sqlite3.Connection], T]) -> T:
-        """Run a read that may be long, without holding up the other actors."""
-        async with self._scanning:
-            return await trio.to_thread.run_sync(read, self._scanner)
+        """Run a read in a thread, so that no other actor waits for it, however long it takes."""
+        db = self._idle.pop() if self._idle else _connect(self._path)
+
+        def run() -> T:
+            try:
+                return read(db)
+            finally:
+                self._idle.append(db)
+
+        try:
+            return await trio.to_thread.run_sync(run, abandon_on_cancel=True)
+        except trio.Cancelled:
+            db.interrupt()
+            raise
 
     async def write(self, statements: Sequence[Statement]) -> list[Row]:
         """Commit all or none, and return what the last one returned.
@@ -59,8 +72,12 @@ class Database:
         Once begun it is never cancelled, so the rows exist exactly if it returns.
         """
         async with self._writing:
-            due = [statement for statement in statements if statement.rows]
-            return await _hop(self._portal, lambda: self._commit(due))
+            return await _hop(self._loop, self._commit([s for s in statements if s.rows]))
+
+    async def close(self) -> None:
+        await _hop(self._loop, self._writer.close())  # An open one would hang the exit.
+        while self._idle:
+            self._idle.pop().close()
 
     async def _commit(self, statements: Sequence[Statement]) -> list[Row]:
         if len(statements) == 1 and len(statements[0].rows) == 1:
@@ -83,17 +100,28 @@ class Database:
         return []
 
 
-async def _hop(portal: BlockingPortal, work: Callable[[], Awaitable[T]]) -> T:
-    """aiosqlite needs asyncio, which runs in the portal's thread."""
-    return await trio.to_thread.run_sync(portal.call, work)
+async def _hop(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+    """aiosqlite needs asyncio, which runs in a portal's thread.
+
+    The portal's own `call` blocks, and the thread that would wait on it doubles a write's cost.
+    """
+    token, done = trio.lowlevel.current_trio_token(), trio.Event()
+    future = asyncio.run_coroutine_threadsafe(work, loop)
+    future.add_done_callback(lambda _: token.run_sync_soon(done.set))
+    with trio.CancelScope(shield=True):
+        await done.wait()
+    return future.result()
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    db.execute(_SMALL_CACHE)
+    return db
 
 
-def _prepare(db: sqlite3.Connection, path: Path) -> None:
+def _prepare(path: Path) -> sqlite3.Connection:
     try:
+        db = _connect(path)
         db.execute("PRAGMA journal_mode = WAL")
         migrate(db)
     except sqlite3.DatabaseError as error:
@@ -101,6 +129,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
             f"{path} cannot be opened: {error}. It was left as it is; "
             "to start afresh, move it away together with its -wal file."
         ) from error
+    return db
 
 
 @asynccontextmanager
@@ -111,12 +140,10 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         await writer.execute("PRAGMA synchronous = NORMAL")
         return writer
 
-    with closing(_connect(path)) as reader, closing(_connect(path)) as scanner:
-        _prepare(reader, path)
-        with start_blocking_portal("asyncio") as portal:
-            writer = await _hop(portal, connect_writer)
-            try:
-                yield Database(reader, scanner, writer, portal)
-            finally:
-                with trio.CancelScope(shield=True):  # An open connection hangs the exit.
-                    await _hop(portal, writer.close)
+    with closing(_prepare(path)) as reader, start_blocking_portal("asyncio") as portal:
+        loop = portal.call(asyncio.get_running_loop)
+        database = Database(reader, path, await _hop(loop, connect_writer()), loop)
+        try:
+            yield database
+        finally:
+            await database.close()

@@ -14,7 +14,7 @@ _APPEND = """
 INSERT INTO events (project, conversation, call, digest, at, kind, outcome, body)
 SELECT :project, :conversation, :call, :digest, :at, :kind, :outcome, :body
 WHERE NOT EXISTS (
-    SELECT 1 FROM events WHERE call = :call AND digest = :digest AND project = :project
+    SELECT 1 FROM events WHERE call = :call AND digest = :digest AND +project = :project
     AND (:forkable OR conversation = :conversation)
 )
 ON CONFLICT (call, conversation) DO UPDATE SET conflicted = 1
@@ -66,6 +66,11 @@ def read(db: sqlite3.Connection, seqs: Sequence[int]) -> list[Event]:
             (json.encode(seqs).decode(),),
         )
     )
+
+
+def first_of(db: sqlite3.Connection, conversation: str) -> Event | None:
+    select = "SELECT seq, body FROM events WHERE conversation = ? ORDER BY at LIMIT 1"
+    return next(iter(_events(db.execute(select, (conversation,)))), None)
 
 
 def work_around(db: sqlite3.Connection, event: Event, limit: int) -> list[Row]:

@@ -7,11 +7,6 @@ from ..protocol.errors import HardwonError
 FIRST_SCHEMA = """
 -- Owned by the gateway.
 CREATE TABLE projects (id INTEGER PRIMARY KEY, root TEXT NOT NULL UNIQUE);
-CREATE TABLE conversations (
-    id TEXT PRIMARY KEY,
-    root TEXT NOT NULL,
-    checkout TEXT NOT NULL
-) WITHOUT ROWID;
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     project INTEGER NOT NULL,
@@ -26,7 +21,7 @@ CREATE TABLE events (
     UNIQUE (call, conversation)
 );
 CREATE INDEX events_by_project ON events (project);
-CREATE INDEX events_in_order ON events (conversation, at) WHERE kind IN ('command', 'edit');
+CREATE INDEX events_in_order ON events (conversation, at, kind, outcome);
 CREATE INDEX events_in_conflict ON events (seq) WHERE conflicted;
 CREATE TABLE showings (
     at REAL NOT NULL,
@@ -84,6 +79,7 @@ CREATE TABLE memories (
     hold TEXT,
     UNIQUE (project, fingerprint)
 );
+CREATE INDEX memories_by_tier ON memories (project, state, tier);
 CREATE INDEX memories_by_fault ON memories (project, fault) WHERE fault IS NOT NULL;
 CREATE TABLE revisions (
     memory INTEGER NOT NULL,

@@ -1,4 +1,4 @@
-"""Projects, and the folder in which each conversation began."""
+"""Projects, each known by its top folder."""
 
 import sqlite3
 
@@ -16,14 +16,3 @@ def add(root: str) -> Statement:
         "INSERT INTO projects (root) VALUES (?) ON CONFLICT DO UPDATE SET root = root RETURNING id",
         [(root,)],
     )
-
-
-def beginning(db: sqlite3.Connection, conversation: str) -> tuple[str, str] | None:
-    """(root, checkout) of a conversation's first event."""
-    select = "SELECT root, checkout FROM conversations WHERE id = ?"
-    return db.execute(select, (conversation,)).fetchone()
-
-
-def begin(conversation: str, root: str, checkout: str) -> Statement:
-    insert = "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?)"
-    return Statement(insert, [(conversation, root, checkout)])

@@ -1,5 +1,6 @@
 """Capture follows the journal, and hands what it learns to the curator. It holds no state."""
 
+import sqlite3
 from dataclasses import dataclass
 
 from ...protocol.events import Edited, Event, Ran
@@ -34,25 +35,26 @@ class Capture:
             self.curator.tell(Wake())
         self._found = False
 
-    def _effects(self, seq: int) -> list[Statement]:
+    def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
         effects: list[Statement] = []
-        for event in journal.read(self.db.reader, [seq]):
+        for event in journal.read(db, [seq]):
             if event.fault and event.fault.kind != "refused":
                 effects.append(unfixed.note(event, event.fault.key))
-            lessons = self._learn(event)
+            lessons = _learn(db, event)
             effects += [unfixed.clear(event.place.project, fault.key) for fault in lessons.ended]
             effects.append(findings.append(lessons.findings))
             self._found |= bool(lessons.findings)
         return effects
 
-    def _learn(self, event: Event) -> Lessons:
-        if not isinstance(event.activity, Ran | Edited):
-            return Lessons()
-        around = journal.work_around(self.db.reader, event, _WINDOW)
-        if not any(outcome == "failure" for _, outcome in around[:-1]):
-            return Lessons()
-        work = journal.read(self.db.reader, [seq for seq, _ in around])
-        work = [each for each in work if each.place == event.place]
-        # An event that came late, through the spool, changes what those after it teach.
-        since = next((at for at, each in enumerate(work) if each.seq == event.seq), len(work))
-        return lessons_of(work, since)
+
+def _learn(db: sqlite3.Connection, event: Event) -> Lessons:
+    if not isinstance(event.activity, Ran | Edited):
+        return Lessons()
+    around = journal.work_around(db, event, _WINDOW)
+    if not any(outcome == "failure" for _, outcome in around[:-1]):
+        return Lessons()
+    work = journal.read(db, [seq for seq, _ in around])
+    work = [each for each in work if each.place == event.place]
+    # An event that came late, through the spool, changes what those after it teach.
+    since = next((at for at, each in enumerate(work) if each.seq == event.seq), len(work))
+    return lessons_of(work, since)

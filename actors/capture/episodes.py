@@ -53,13 +53,13 @@ def _repeats(actions: Sequence[Action], later: int, failure: int) -> bool:
     run, failed = actions[later], _run(actions, failure)
     if not isinstance(run, Run) or run.event is failed.event:
         return False
-    line = [a for a in actions[failure : later + 1] if isinstance(a, Run) and a.event is run.event]
-    tried = [each.command for each in line if each.result != "unknown"] + list(run.or_else)
     *others, last = failed.command, *failed.or_else
     fault = failed.event.fault
-    return any(covers(each, last, fault) for each in (run.command, *run.or_else)) and all(
-        any(covers(each, other, fault) for each in tried) for other in others
-    )
+    if not any(covers(each, last, fault) for each in (run.command, *run.or_else)):
+        return False
+    line = (a for a in actions[failure : later + 1] if isinstance(a, Run) and a.event is run.event)
+    tried = [*(a.command for a in line if a.result != "unknown"), *run.or_else] if others else []
+    return all(any(covers(each, other, fault) for each in tried) for other in others)
 
 
 def _open_failures(actions: Sequence[Action], end: int) -> list[int]:

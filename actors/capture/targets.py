@@ -20,7 +20,7 @@ def covers(later: Located, failed: Located, fault: Fault | None) -> bool:
 
 
 def correction(later: Located, failed: Located, fault: Fault) -> str:
-    """How `later` is called, if that differs in more than what it prints and which files it takes."""
+    """How `later` is called, if that differs in more than its files and what it prints."""
     if later.manner != failed.manner:
         return later.manner
     # A word that changes nothing as a rule, such as `timeout`, matters if it was the fault.

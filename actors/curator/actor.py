@@ -1,5 +1,6 @@
 """The curator is the only writer of memories: from capture's findings, and on command."""
 
+import sqlite3
 from dataclasses import dataclass, field
 from typing import assert_never
 
@@ -9,7 +10,7 @@ from msgspec import msgpack
 from ...protocol.errors import HardwonError
 from ...protocol.events import Place
 from ...protocol.findings import Missed, Recovered
-from ...protocol.memory import UNREPEATABLE, Draft, Memory, Source
+from ...protocol.memory import UNREPEATABLE, Memory, Source
 from ...protocol.messages import AddNotes, Approve, News, NotesAdded, ToCurator, Wake
 from ...storage import curation, findings, memories
 from ...storage.database import Database, Statement
@@ -20,8 +21,6 @@ from ..runtime.inbox import Inbox, Reply
 from .notes import draft_of
 
 _decoder: msgpack.Decoder[Wake | ToCurator] = msgpack.Decoder(Wake | ToCurator)
-
-_LONGEST_TURN_S = 0.001  # Then a hook that is waiting goes first.
 
 
 @dataclass
@@ -44,8 +43,8 @@ class Curator:
 
         await consumer.serve(_decoder, handle)
 
-    def _effects(self, seq: int) -> list[Statement]:
-        match finding := findings.read(self.db.reader, seq):
+    def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
+        match finding := findings.read(db, seq):
             case Recovered():
                 self._unannounced.append(finding)
                 return curation.add(finding.project, [finding.draft])
@@ -82,13 +81,12 @@ class Curator:
         source = Source(
             label=label, evidence="model_reported" if by_agent else "reported", at=self.feed.now()
         )
-        drafts: list[Draft] = []
-        turn = trio.current_time()
-        for note in request.notes:
-            drafts.append(draft_of(note, origin, source, place.checkout, self.redactor))
-            if trio.current_time() - turn > _LONGEST_TURN_S:
-                await trio.lowlevel.checkpoint()
-                turn = trio.current_time()
+        drafts = await trio.to_thread.run_sync(
+            lambda: [
+                draft_of(n, origin, source, place.checkout, self.redactor) for n in request.notes
+            ],
+            abandon_on_cancel=True,
+        )
         await self.db.write(curation.add(place.project, drafts))
         pairs = list(zip(request.notes, drafts, strict=True))
         return NotesAdded(

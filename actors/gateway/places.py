@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...protocol.events import Place
-from ...storage import projects
+from ...storage import journal, projects
 from ...storage.database import Database
 
 
@@ -21,14 +21,12 @@ class Places:
     user_home: str
 
     async def of_conversation(self, conversation: str, cwd: str) -> Place:
-        began = projects.beginning(self.db.reader, conversation)
-        folders = self._repository(cwd)
-        if not folders:
-            keeps = began and not self._takes_in_nothing(began[0])
-            folders = Folders(*began) if began and keeps else Folders(cwd, cwd)
-        if not began:
-            await self.db.write([projects.begin(conversation, *folders)])
-        return await self._place(folders)
+        if repository := self._repository(cwd):
+            return await self._place(repository)
+        first = journal.first_of(self.db.reader, conversation)
+        if first and not self._takes_in_nothing(first.place.checkout):
+            return first.place
+        return await self._place(Folders(cwd, cwd))
 
     async def of_command(self, cwd: str) -> Place:
         """Outside git, the nearest folder above in which a conversation began."""

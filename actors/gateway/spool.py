@@ -46,6 +46,7 @@ class Spool:
         return sum(name.endswith(_ASIDE) for name in self._names())
 
     def note_loss(self, cause: str) -> None:
+        self.folder.mkdir(exist_ok=True)
         with (self.folder / f"{_LOST}{cause}").open("ab") as counter:
             counter.write(b".")
 
@@ -57,5 +58,4 @@ class Spool:
         }
 
     def _names(self) -> list[str]:
-        self.folder.mkdir(exist_ok=True)
-        return os.listdir(self.folder)
+        return os.listdir(self.folder) if self.folder.exists() else []

@@ -56,7 +56,8 @@ def _judge_look(ran: Ran, parts: Numbered, code: int | None) -> Verdict:
     if code:
         lines = lines_of(ran.output)
         fault = fault_in(lines[:3])  # Later lines may be what it found.
-        if fault and re.match(r"\S+: ", fault.line) and not _found_nothing(fault):
+        is_the_tools = fault and re.match(r"\S+: |Cannot |Unable ", fault.line)
+        if fault and is_the_tools and not _found_nothing(fault):
             return _failure(fault, lines, parts, parts)
     return Verdict(outcome="completed", passed=tuple(_exposed(parts)) if code == 0 else ())
 

@@ -28,7 +28,7 @@ class Retrieval:
     async def _handle(self, message: Recall | ToRetrieval, reply: Reply) -> None:
         match message:
             case Recall():
-                card = recall_card(self.db.reader, message, self.now())
+                card = await self.db.scan(lambda db: recall_card(db, message, self.now()))
                 await reply(list[Card]([card] if card else []))
             case ToRetrieval():
                 await reply(await self.db.scan(lambda db: _answer(db, message)))

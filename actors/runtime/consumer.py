@@ -29,7 +29,7 @@ class Consumer:
     db: Database
     feed: Feed
     entries_after: Callable[[sqlite3.Connection, int, int], list[int]]
-    effects_of: Callable[[int], list[Statement]]  # Committed together with the cursor.
+    effects_of: Callable[[sqlite3.Connection, int], list[Statement]]  # Committed with the cursor.
     on_commit: Callable[[], None]
     _woken: trio.Event = field(default_factory=trio.Event)
 
@@ -75,10 +75,9 @@ class Consumer:
         return True
 
     async def _commit(self, batch: Sequence[int], done: Cursor) -> None:
-        effects: list[Statement] = []
-        for seq in batch:
-            effects += self.effects_of(seq)
-            await trio.lowlevel.checkpoint()  # A hook may be waiting.
+        effects = await self.db.scan(
+            lambda db: [e for seq in batch for e in self.effects_of(db, seq)]
+        )
         await self.db.write([*effects, cursors.save(self.inbox.name, done)])
         self.on_commit()
 

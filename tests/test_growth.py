@@ -1,0 +1,59 @@
+"""What a hook asks of SQLite does not grow with the store. Steps are counted, not timed."""
+
+import sqlite3
+from contextlib import closing
+
+from hardwon.actors.retrieval.recall import recall_card
+from hardwon.protocol.events import Event, Fault, Place, Started
+from hardwon.protocol.memory import Body, Draft, Source
+from hardwon.protocol.messages import Recall
+from hardwon.storage import curation, cursors, journal
+from hardwon.storage.migrations import migrate
+
+PLACE = Place(project=1, checkout="/shop")
+
+
+def write(db, statements):
+    for sql, rows in statements:
+        for row in rows:
+            db.execute(sql, row).fetchall()
+
+
+def event(n):
+    start = Started(source="startup")
+    return Event(seq=n, at=n, host="h", conversation=f"c{n}", place=PLACE, cwd="/", activity=start)
+
+
+def draft(n):
+    source, body = Source(label="import", evidence="reported", at=0), Body(title=f"Note {n}")
+    return Draft(
+        fingerprint=str(n),
+        tier="knowledge",
+        origin="import",
+        body=body,
+        fault=str(n),
+        source=source,
+    )
+
+
+def steps_of_a_hook(size):
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        migrate(db)
+        write(db, [journal.append(event(n), f"call-{n:020}", "") for n in range(size)])
+        write(db, curation.add(1, [draft(n) for n in range(size)]))
+        write(db, [cursors.save(name, cursors.Cursor(size)) for name in ("capture", "curator")])
+        steps = []
+        db.set_progress_handler(lambda: steps.append(1), 1)
+        write(db, [journal.append(event(size), f"call-{size:020}", "")])
+        journal.first_of(db, "c5")
+        journal.work_around(db, event(5), 100)
+        assert cursors.count_pending(db, 1) == 1
+        for key, known in (("5", True), ("new", False)):
+            fault = Fault(key=key, line="", kind="code")
+            recall = Recall(place=PLACE, conversation="c", agent="", fault=fault, manners=())
+            assert bool(recall_card(db, recall, 0)) == known
+        return len(steps)
+
+
+def test_a_hooks_queries_cost_the_same_at_any_size():
+    assert steps_of_a_hook(2000) == steps_of_a_hook(20)
