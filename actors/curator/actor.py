@@ -2,6 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass, field
+from functools import partial
 from typing import assert_never
 
 import trio
@@ -10,7 +11,7 @@ from msgspec import msgpack
 from ...protocol.errors import HardwonError
 from ...protocol.events import Place
 from ...protocol.findings import Missed, Recovered
-from ...protocol.memory import UNREPEATABLE, Memory, Source
+from ...protocol.memory import UNREPEATABLE, Memory, Origin, Source
 from ...protocol.messages import AddNotes, Approve, News, NotesAdded, ToCurator, Wake
 from ...storage import curation, findings, memories
 from ...storage.database import Database, Statement
@@ -76,16 +77,14 @@ class Curator:
                 assert_never(command.request)
 
     async def _add_notes(self, request: AddNotes, place: Place, by_agent: bool) -> NotesAdded:
-        origin = "agent" if by_agent else "import" if request.file else "person"
+        origin: Origin = "agent" if by_agent else "import" if request.file else "person"
         (label,) = self.redactor.redact(f"{origin} {request.file}".strip())
         source = Source(
             label=label, evidence="model_reported" if by_agent else "reported", at=self.feed.now()
         )
+        draft = partial(draft_of, source=source, origin=origin, place=place, redactor=self.redactor)
         drafts = await trio.to_thread.run_sync(
-            lambda: [
-                draft_of(n, origin, source, place.checkout, self.redactor) for n in request.notes
-            ],
-            abandon_on_cancel=True,
+            lambda: list(map(draft, request.notes)), abandon_on_cancel=True
         )
         await self.db.write(curation.add(place.project, drafts))
         pairs = list(zip(request.notes, drafts, strict=True))

@@ -1,6 +1,7 @@
 """A note that a person or an agent wrote, as a memory."""
 
 from ...protocol.errors import HardwonError
+from ...protocol.events import Place
 from ...protocol.memory import Body, Draft, Origin, Source
 from ...protocol.messages import Note
 from ...protocol.text import digest, one_line, plain
@@ -15,15 +16,13 @@ _OPENING_WORDS = 60  # Characters.
 _KEPT_ERROR = 2_000
 
 
-def draft_of(
-    note: Note, origin: Origin, source: Source, checkout: str, redactor: Redactor
-) -> Draft:
+def draft_of(note: Note, origin: Origin, source: Source, place: Place, redactor: Redactor) -> Draft:
     texts = (note.title, note.text, note.conditions, note.command, note.error)
     title, text, conditions, command, error = redactor.redact(*(plain(t).strip() for t in texts))
     if text == DROPPED:
         raise HardwonError("The note was not stored, because redaction failed. See hardwon.log.")
     fault = fault_in(lines_of(error)) if error else None
-    files = {in_checkout(path, checkout): content for path, content in note.files.items()}
+    files = {in_checkout(path, place.checkout): content for path, content in note.files.items()}
     body = Body(
         title=one_line(title, _LONGEST_TITLE) or one_line(text, _OPENING_WORDS),
         conclusion=text,

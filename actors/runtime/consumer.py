@@ -75,9 +75,10 @@ class Consumer:
         return True
 
     async def _commit(self, batch: Sequence[int], done: Cursor) -> None:
-        effects = await self.db.scan(
-            lambda db: [e for seq in batch for e in self.effects_of(db, seq)]
-        )
+        def effects_of_all(db: sqlite3.Connection) -> list[Statement]:
+            return [effect for seq in batch for effect in self.effects_of(db, seq)]
+
+        effects = await self.db.scan(effects_of_all)
         await self.db.write([*effects, cursors.save(self.inbox.name, done)])
         self.on_commit()
 
