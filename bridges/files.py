@@ -8,7 +8,7 @@ from pathlib import Path
 
 def replace_file(file: Path, content: bytes) -> None:
     """All at once, through a symbolic link if it is one, and with the permissions it had."""
-    file = file.resolve()
+    file = Path(os.path.realpath(file))
     file.parent.mkdir(parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}.")
     draft = Path(name)

@@ -13,7 +13,8 @@ from .files import replace_file
 
 Json = dict[str, Any]
 
-CLIENT_NAME = "hardwon-hook"  # A handler is ours if its command holds this.
+CLIENT_NAME = "hardwon-hook"
+_OURS = re.compile(rf" -I -S .*/{CLIENT_NAME}\.[\w-]+\.pyc\b", re.DOTALL)
 
 
 class _Group(msgspec.Struct):
@@ -42,7 +43,7 @@ def set_our_hooks(file: Path, ours: dict[str, Json]) -> bool:
 
 
 def _parse(file: Path, content: bytes) -> tuple[str, Json]:
-    remedy = "Nothing was changed. Correct the file and try again."
+    remedy = "It was left as it is. Correct it and try again."
     try:
         text = content.decode("utf-8-sig")
         settings = json.loads(text if text.strip() else "{}")
@@ -50,7 +51,7 @@ def _parse(file: Path, content: bytes) -> tuple[str, Json]:
     except json.JSONDecodeError as error:
         where = f"{file}, line {error.lineno}, column {error.colno}"
         raise HardwonError(f"{where}: {error.msg}. {remedy}") from None
-    except (UnicodeError, msgspec.ValidationError) as error:
+    except (UnicodeError, RecursionError, msgspec.ValidationError) as error:
         raise HardwonError(f"{file}: {error}. {remedy}") from None
     return text, settings
 
@@ -60,7 +61,7 @@ def _with(groups: list[Json], ours: Json | None) -> list[Json]:
     kept: list[Json] = []
     for group in groups:
         handlers: list[Json] = group.get("hooks", [])
-        theirs = [each for each in handlers if CLIENT_NAME not in str(each.get("command"))]
+        theirs = [each for each in handlers if not _OURS.search(str(each.get("command")))]
         if theirs == handlers:
             kept.append(group)
         elif theirs:

@@ -35,7 +35,10 @@ class Client:
 
     @classmethod
     def here(cls) -> "Client":
-        cwd = os.fsencode(Path.cwd()).decode(errors="replace")  # As a host would report it.
+        try:
+            cwd = os.getcwdb().decode(errors="replace")  # As a host would report it.
+        except FileNotFoundError:
+            raise HardwonError("The current folder no longer exists. Change to another.") from None
         return cls(data_folder(), cwd)
 
     def about_project(self, request: ProjectRequest, expected: type[T]) -> T:

@@ -21,6 +21,10 @@ def _text(argument: str) -> str:
     return os.fsencode(argument).decode(errors="replace")
 
 
+def _id(argument: str) -> str:
+    return _text(argument).strip().lower()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hardwon",
@@ -58,7 +62,7 @@ def build_parser() -> argparse.ArgumentParser:
     search.add_argument("query", nargs="+", type=_text, metavar="QUERY")
     search.add_argument("--limit", type=_limit, default=10, metavar="N", help="default: 10")
     show = command("show", "reading.show", "show a memory with its sources and history")
-    show.add_argument("id", type=_text, metavar="ID")
+    show.add_argument("id", type=_id, metavar="ID")
 
     remember = command("remember", "notes.remember", "store a note of your own")
     remember.add_argument("text", type=_text, metavar="TEXT")
@@ -75,7 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     review = command("review", "review.review", "list what waits for your approval, or approve it")
     review.add_argument("action", nargs="?", choices=["list", "approve"], default="list")
-    review.add_argument("ids", nargs="*", type=_text, metavar="ID")
+    review.add_argument("ids", nargs="*", type=_id, metavar="ID")
     review.set_defaults(usage_error=review.error)
     return parser
 
@@ -92,7 +96,13 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    except (HardwonError, OSError) as error:
+    except HardwonError as error:
         complain(str(error))
+        return 1
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return 1
+    except UnicodeEncodeError as error:
+        complain(f"{error.object!r} is not valid UTF-8. Rename it.")
         return 1
     return 0

@@ -12,7 +12,12 @@ def report(args: Namespace, data: object, *lines: str) -> None:
     """Print `data` if JSON was asked for, and `lines` if not."""
     if args.json:
         print(json.encode(data).decode(), flush=True)
-    elif lines:
+    say(args, *lines)
+
+
+def say(args: Namespace, *lines: str) -> None:
+    """Words that are for people only."""
+    if lines and not args.json:
         print(plain("\n".join(lines)), flush=True)
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,7 @@ from ..actors.runtime.inbox import Inbox, open_inbox
 from ..actors.runtime.lifetime import Lifetime
 from ..actors.runtime.reference import Reference, open_reference
 from ..actors.runtime.supervisor import Child, Supervisor
+from ..actors.runtime.watchdog import Watchdog
 from ..bridges.hook_client import socket_folder
 from ..bridges.hosts import HOSTS
 from ..protocol.errors import HardwonError
@@ -80,8 +81,8 @@ def make_actor(name: ActorName, process: Process) -> Actor:
         case "gateway":
             places = Places(db, os.path.realpath(Path.home()))
             recorder = Recorder(db, HOSTS, process.redactor, places, process.spool)
-            down = partial(sorted, process.supervisor.down)
-            return Gateway(db, recorder, process.peers, feed, process.lifetime, down)
+            troubles = process.supervisor.troubles
+            return Gateway(db, recorder, process.peers, feed, process.lifetime, troubles)
         case "capture":
             return Capture(db, process.peers["curator"], feed)
         case "curator":
@@ -121,20 +122,21 @@ async def _open_process(
                 peers[name] = sockets.enter_context(
                     open_reference(name, _address(name, home, settings), queue)
                 )
-            feed, lifetime = Feed(peers["notifier"].tell, time.time), Lifetime(settings.idle_exit_s)
+            feed = Feed(peers["notifier"].tell, time.time)
+            lifetime = Lifetime(settings.idle_exit_s, partial(_leave_if_disowned, home))
             async with trio.open_nursery() as couriers:
                 for peer in peers.values():
                     couriers.start_soon(peer.deliver)
                 yield Process(
-                    home,
-                    db,
-                    inboxes,
-                    peers,
-                    publisher.asend,
-                    feed,
-                    Supervisor(feed),
-                    lifetime,
-                    redactor,
+                    home=home,
+                    db=db,
+                    inboxes=inboxes,
+                    peers=peers,
+                    publish=publisher.asend,
+                    feed=feed,
+                    supervisor=Supervisor(feed),
+                    lifetime=lifetime,
+                    redactor=redactor,
                 )
                 couriers.cancel_scope.cancel()
 
@@ -158,12 +160,25 @@ async def _run_elsewhere(name: ActorName, home: Path) -> None:
                 await child.stdin.aclose()
 
 
+async def _nobody(_cause: str) -> None:
+    """Stands in for a process, whose callers find its socket closed."""
+    await trio.sleep_forever()
+
+
 def _child(name: ActorName, process: Process) -> Child:
     if inbox := process.inboxes.get(name):
         return Child(
             name, partial(_run_actor, name, process), inbox.refuse, essential=name == "gateway"
         )
-    return Child(name, partial(_run_elsewhere, name, process.home), trio.sleep_forever)
+    return Child(name, partial(_run_elsewhere, name, process.home), _nobody)
+
+
+def _leave_if_disowned(home: Path) -> None:
+    """If the data folder was deleted, take no more events, and unlink no successor's sockets."""
+    with suppress(OSError):
+        if os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(home / "supervisor.lock")):
+            return
+    os._exit(0)  # pyright: ignore[reportPrivateUsage]
 
 
 async def _stop_on_signal(lifetime: Lifetime) -> None:
@@ -182,6 +197,7 @@ async def _supervise(home: Path, settings: Settings) -> None:
             await process.lifetime.wait(process.is_busy)
             nursery.cancel_scope.cancel()
         await process.inboxes["gateway"].let_callers_leave()
+        _leave_if_disowned(home)
     log.info("supervisor stopped")
 
 
@@ -205,11 +221,12 @@ def run(home: Path, actor: str = "") -> str | None:
     _log_to(home / (f"{actor}.log" if actor else "hardwon.log"))
     try:
         settings = load_settings(home)
+        watchdog = [Watchdog(settings.hang_limit_s)]
         if actor:
-            trio.run(_serve_alone, home, settings, cast(ActorName, actor))
+            trio.run(_serve_alone, home, settings, cast(ActorName, actor), instruments=watchdog)
         else:
             (home / "supervisor.lock").write_text(f"{os.getpid()}\n")  # For people to read.
-            trio.run(_supervise, home, settings)
+            trio.run(_supervise, home, settings, instruments=watchdog)
     except Exception as error:
         log.error("gave up: %s\n%s", describe(error), trace(error))
         return describe(error)

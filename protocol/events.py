@@ -25,6 +25,7 @@ class Fault(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: str  # As the tool printed it.
     kind: FaultKind
     subject: str = ""  # What is missing, where the kind says so.
+    vague: bool = False  # Neither a subject nor a frame tells it from others in the same words.
 
 
 class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -12,16 +12,17 @@ Origin = Literal["person", "agent", "admin", "import", "teammate"]
 Scope = Literal["task", "project", "everywhere", "team"]
 State = Literal["active", "disputed", "revoked", "superseded", "expired", "deferred", "rejected"]
 
-# Why a fix is found by search only. A person's approval lifts all but the first two.
+# Why a fix is found by search only. A person's approval lifts all but the first three.
 Hold = Literal[
     "source edits",
     "too many steps",
+    "one-off steps",
     "pipes a download to a shell",
     "switches off verification",
     "raises rights",
     "destroys data",
 ]
-UNREPEATABLE: tuple[Hold, ...] = ("source edits", "too many steps")
+UNREPEATABLE: tuple[Hold, ...] = ("source edits", "too many steps", "one-off steps")
 
 EVIDENCE_WEAKEST_FIRST: tuple[Evidence, ...] = get_args(Evidence)
 

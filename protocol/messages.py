@@ -130,7 +130,7 @@ class Status(Struct, frozen=True, kw_only=True):
     cards: int
     set_aside: int
     lost: dict[str, int]  # Payloads that were not recorded, by cause.
-    down: list[ActorName]
+    troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
 
 
 ProjectRequest = GetStatus | AddNotes | Approve | Search | Show | ListWaiting

@@ -11,6 +11,10 @@ class Cursor(NamedTuple):
     attempts: int = 0  # Begun and not finished, at the entry after `position` on its own.
     suspect_until: int = 0  # The end of a batch that was begun and not finished.
 
+    @property
+    def is_suspect(self) -> bool:
+        return self.position < self.suspect_until
+
 
 def read(db: sqlite3.Connection, consumer: str) -> Cursor:
     select = "SELECT position, attempts, suspect_until FROM cursors WHERE consumer = ?"

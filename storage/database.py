@@ -47,6 +47,8 @@ class Database:
     _path: Path
     _writer: aiosqlite.Connection
     _loop: asyncio.AbstractEventLoop
+    # Held while work that was cut off is tried again. If the process then dies, it is of that work.
+    retrying: trio.Lock = field(default_factory=trio.Lock)
     _writing: trio.Lock = field(default_factory=trio.Lock)
     _idle: list[sqlite3.Connection] = field(default_factory=list[sqlite3.Connection])
 
@@ -125,10 +127,13 @@ def _prepare(path: Path) -> sqlite3.Connection:
         db.execute("PRAGMA journal_mode = WAL")
         migrate(db)
     except sqlite3.DatabaseError as error:
-        raise HardwonError(
-            f"{path} cannot be opened: {error}. It was left as it is; "
-            "to start afresh, move it away together with its -wal file."
-        ) from error
+        damaged = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        remedy = (
+            "It was left as it is; to start afresh, move it away together with its -wal file."
+            if damaged
+            else "Check that its disk has room and can be written to."
+        )
+        raise HardwonError(f"{path} cannot be opened: {error}. {remedy}") from error
     return db
 
 

@@ -18,6 +18,13 @@ def clear(project: int, fault: str) -> Statement:
     return Statement("DELETE FROM unfixed WHERE project = ? AND fault = ?", [(project, fault)])
 
 
+def withdraw(event: Event, fault: str) -> Statement:
+    return Statement(
+        "DELETE FROM unfixed WHERE project = ? AND fault = ? AND conversation = ?",
+        [(event.place.project, fault, event.conversation)],
+    )
+
+
 def count_others(db: sqlite3.Connection, recall: Recall) -> int:
     return db.execute(
         "SELECT count(*) FROM unfixed WHERE project = ? AND fault = ? AND conversation != ?"

@@ -1,6 +1,6 @@
 """The real supervisor, with a fault planted in one actor: `python faulty_supervisor.py HOME`.
 
-`HOME/fault.json` names the actor, `when` (before or after its commit), `how` (crash, hang or kill),
+`HOME/fault.json` names the actor, `when` (before or after its commit), `how` (crash, hang, spin or kill),
 the text that sets the fault off, and how many `times`. Retrieval and the notifier commit nothing,
 so for them the moment is that of their answer.
 """
@@ -30,6 +30,8 @@ async def strike(moment, subject):
         strikes.write(".")
     if FAULT["how"] == "hang":
         await trio.sleep_forever()
+    while FAULT["how"] == "spin":
+        pass
     if FAULT["how"] == "kill":
         os.kill(os.getpid(), signal.SIGKILL)
     raise RuntimeError("planted")

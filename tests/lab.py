@@ -37,6 +37,17 @@ def eventually(condition, limit_s=30):
     return result
 
 
+def children(pid):
+    """The living children of a process, or with None all processes, each with its parent."""
+    found = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True)
+    table = [line.split() for line in found.stdout.splitlines()]
+    return {
+        int(child): int(parent)
+        for child, parent, state in table
+        if "Z" not in state and pid in (None, int(parent))
+    }
+
+
 class Lab:
     def __init__(self, root, data="data"):
         self.root, self.home, self.data = root, root / "home", root / data

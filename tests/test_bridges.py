@@ -11,7 +11,10 @@ from hardwon.protocol.events import Edit
 PAYLOADS = Path(__file__).with_name("payloads")
 THEIRS = {
     "model": "日本",
-    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}], "Other": []},
+    "hooks": {
+        "Stop": [{"hooks": [{"type": "command", "command": "check-hardwon-hooks.sh"}]}],
+        "Other": [],
+    },
 }
 
 

@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(shop):
 
 def test_a_large_import_goes_in_slices_and_reports_errors_that_state_no_fault(shop):
     notes = [{"key": str(n), "text": f"Note {n}.", "error": missing(f"m{n}")} for n in range(450)]
-    stored = shop.load(*notes, {"key": "vague", "text": "Hm.", "error": "It did its thing."})
+    stored = shop.load(*notes, {"key": "vague", "text": "Hm.", "error": "Oh dear."})
     assert len(set(stored.values())) == 451 and stored["449"] in shop.meet(missing("m449"))
     assert shop.lab.ok("import", "../notes.jsonl", cwd=shop.path).endswith("a fault: vague\n")
 

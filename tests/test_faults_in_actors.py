@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import sqlite3
-import subprocess
 import sys
 import time
 from contextlib import closing
@@ -14,7 +13,7 @@ import pytest
 
 from hardwon.bridges import hook_client
 
-from .lab import eventually, ids, missing
+from .lab import children, eventually, ids, missing
 
 # What only the commit of each actor holds.
 COMMITS = {
@@ -151,16 +150,6 @@ def test_with_capture_hung_cards_still_come(shop):
     assert shop.status().pending > 0
 
 
-def children(pid):
-    found = subprocess.run(["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True)
-    table = [line.split() for line in found.stdout.splitlines()]
-    return {
-        int(child): int(parent)
-        for child, parent, state in table
-        if "Z" not in state and pid in (None, int(parent))
-    }
-
-
 @pytest.mark.parametrize("actor", ["retrieval", "capture", "curator"])
 def test_an_actor_runs_in_a_process_of_its_own(shop, actor):
     shop.lab.configure(f'own_process = ["{actor}"]')
@@ -178,3 +167,18 @@ def test_an_actor_runs_in_a_process_of_its_own(shop, actor):
     (child,) = children(supervisor)
     os.kill(supervisor, signal.SIGKILL)
     eventually(lambda: child not in children(None))
+
+
+def test_a_hang_that_never_yields_ends_the_process(shop):
+    shop.lab.configure("hang_limit_s = 1")
+    plant(shop, "gateway", "yaml", "spin")
+    pid = shop.status().pid
+    work(shop, "yaml")
+    assert (shop.settle().memories, commands(shop)) == (1, 3) and shop.status().pid != pid
+
+
+def test_an_event_that_is_set_aside_does_not_keep_its_secrets(shop):
+    plant(shop, "gateway", "poison", "crash", times=100)
+    shop.chat().passes("DB_PASSWORD=tr0ub4dor ./poison")
+    assert shop.settle().troubles == {"gateway": "RuntimeError"}
+    assert shop.lab.files_holding("poison") and shop.lab.files_holding("tr0ub4dor") == []

@@ -189,3 +189,13 @@ def test_the_supervisor_does_not_inherit_the_hosts_keys(shop):
     if not environment.exists():
         pytest.skip("needs /proc")
     assert b"made-up" not in environment.read_bytes()
+
+
+def test_half_a_spooled_event_is_removed_and_counted_and_a_stray_file_is_left(shop):
+    spool = shop.lab.data / "spool"
+    spool.mkdir()
+    for name in ("1-a.new", "notes1"):
+        (spool / name).write_text("half")
+        os.utime(spool / name, (0, 0))
+    assert eventually(lambda: shop.status().lost) == {"unreadable": 1}
+    assert sorted(file.name for file in spool.iterdir()) == ["lost-unreadable", "notes1"]

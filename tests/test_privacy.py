@@ -51,6 +51,17 @@ WORD = "tr0ub4dorXq93"
         ("export API_TOKEN='{}'", "two words"),
         ("DB_PASS={} make", "letmein"),
         ('{{"client_secret": "{}"}}', "plainletters"),
+        ("DB_PASSWORD_PROD={} SSHPASS=x make", WORD),
+        ("GH_PAT={} make", WORD),
+        ("DB_PASSWORD='$1{}' make", WORD),
+        ("SECRET_KEY=insecure-a&b({})", WORD),
+        ("postgres://app:a/{}@db", WORD),
+        ("docker login \\\n  -p {}", WORD),
+        ("echo {} | docker login --password-stdin", WORD),
+        ('curl -H "PRIVATE-TOKEN: {}" x', WORD),
+        ('os.environ["DB_PASSWORD"] = "{}"', WORD),
+        ("<password>{}</password>", WORD),
+        ("- name: DB_PASSWORD\n  value: {}", WORD),
         ("password: {}", "swordfish"),
         ("  apiKey: {},", WORD),
         ("https://x.invalid/?a=1&access_token={}&b=2", WORD),
@@ -78,6 +89,11 @@ def test_a_secret_is_removed(redactor, template, secret):
         "def login(user: str, password: str) -> Token:",
         "GITHUB_TOKEN=$GH_TOKEN make release",
         'FATAL:  password authentication failed for user "app"',
+        "SyntaxError: Unexpected token '??='",
+        "pip install google-auth==2.29.0 pytest-token==1.2",
+        '"next-auth": "^4.24.5", "jsonwebtoken": "^9.0.2"',
+        "docker run --name mongo -p 27017:27017 mongo && mkdir -p login",
+        "export GOOGLE_APPLICATION_CREDENTIALS=./sa.json",
         "max_tokens=4096 tokenizer=bert",
         f"commit {noise(40, HEX)} in https://example.invalid:8080/a@b",
         "tests/test_auth.py::test_token PASSED",
@@ -116,6 +132,8 @@ def test_if_redaction_fails_the_text_is_dropped():
         "cat .env",
         "cd api && grep QUEUE .ENV.local",
         "sort < prod.env",
+        "echo $(cat .env)",
+        "for f in .env*; do cat $f; done",
         "git diff HEAD -- config/master.key",
         "bash -c 'head ~/.ssh/id_ed25519'",
         "python -c 'import os; print(os.environ)'",
@@ -154,6 +172,18 @@ def test_nor_what_an_edit_or_a_search_shows_of_one(redactor):
     assert clean(Edited(edits=(edit,)), redactor) == Edited(edits=(Edit(path="/shop/.env"),))
     search = Ran(command="grep -rn COLOUR .", output="./.env:1:COLOUR=mauve\na.py:2:COLOUR=1")
     assert clean(search, redactor).output == "./.env:[redacted]\na.py:2:COLOUR=1"
+
+
+def test_nor_what_a_diff_shows_of_one(redactor):
+    diff = "diff --git a/.env b/.env\n+COLOUR=mauve\ndiff --git a/a.py b/a.py\n+x = 1"
+    kept = clean(Ran(command="git diff", output=diff), redactor).output
+    assert kept == diff.replace("+COLOUR=mauve\n", "")
+
+
+def test_only_the_part_that_writes_one_is_blanked(redactor):
+    command = "echo e >> .env\n" * 30 + "alembic upgrade head"
+    kept = clean(Ran(command=command, output=""), redactor).command
+    assert kept == command.replace("echo e ", "echo [redacted] ")
 
 
 def test_long_output_keeps_its_head_its_tail_and_its_error_lines(redactor):

@@ -51,3 +51,10 @@ def test_the_home_folder_takes_in_no_subfolder_even_under_git(lab):
     chat.fields["cwd"] = str(inner.path)
     assert chat.fails("python app.py", missing("yaml")) == "" and inner.search("yaml") == []
     assert ids(home.meet())
+
+
+def test_a_command_in_a_parent_folder_joins_no_projects(lab):
+    parent, a, b = (lab.project(name, git=False) for name in ("work", "work/a", "work/b"))
+    parent.status()
+    a.cli("remember", "The client is Quokka.")
+    assert a.search("quokka") and b.search("quokka") == []

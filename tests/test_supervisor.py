@@ -1,6 +1,7 @@
 """Restarts and the idle exit on trio's mock clock; then the process as a whole."""
 
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -15,7 +16,11 @@ from hardwon.bridges.hook_client import take_lock
 from hardwon.protocol.errors import HardwonError
 from hardwon.storage import migrations
 
-from .lab import eventually, missing
+from .lab import Lab, children, eventually, missing
+
+
+async def stand_in(_cause):
+    await trio.sleep_forever()
 
 
 async def supervise(seconds, run, essential=False):
@@ -31,8 +36,8 @@ async def supervise(seconds, run, essential=False):
         await trio.sleep_forever()
 
     children = [
-        Child("capture", actor, trio.sleep_forever, essential),
-        Child("curator", sibling, trio.sleep_forever),
+        Child("capture", actor, stand_in, essential),
+        Child("curator", sibling, stand_in),
     ]
     with trio.move_on_after(seconds):
         await Supervisor(Feed(news.append, trio.current_time)).run(children)
@@ -66,7 +71,7 @@ async def test_an_essential_actor_past_its_limit_ends_the_supervisor(autojump_cl
 
 
 async def test_the_idle_time_counts_from_the_last_request_and_waits_for_work(autojump_clock):
-    lifetime = Lifetime(idle_exit_s=100)
+    lifetime = Lifetime(idle_exit_s=100, check_home=lambda: None)
 
     async def request():
         await trio.sleep(70)
@@ -165,3 +170,19 @@ def test_a_long_read_by_another_program_holds_up_no_write(shop):
         db.execute("SELECT * FROM events").fetchall()
         shop.learn("pip install pyyaml")
         assert "pyyaml" in shop.meet()
+
+
+@pytest.mark.parametrize("data", ["data", "deep folder/" * 12])
+def test_a_supervisor_whose_data_folder_was_deleted_makes_way_for_the_next(tmp_path, data):
+    lab = Lab(tmp_path.resolve(), data)
+    try:
+        lab.configure("idle_exit_s = 2")
+        shop = lab.project()
+        old = shop.cli("status")["pid"]
+        shutil.rmtree(lab.data)
+        lab.ok("install", "claude-code")
+        shop.learn("pip install pyyaml")
+        eventually(lambda: old not in children(None))
+        assert "pyyaml" in shop.meet() and shop.status().events == 4
+    finally:
+        lab.close()

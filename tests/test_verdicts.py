@@ -45,6 +45,16 @@ ERROR, PASSED = missing("yaml"), "12 passed in 0.3s"
         ("./job | tail", 0, "cache entry not found, rebuilding\nall done", "unknown"),
         ("pip install a && ./job | tail", 0, "Successfully installed a", "unknown"),
         ("go test ./... | tail", 0, "ok  \tshop\t0.1s", "success"),
+        ("sed -i s/a/b/ a.py && pytest | tail", 0, ERROR, "failure"),
+        ("grep -n a a.py; pytest | tail", 0, PASSED, "success"),
+        ("make test | tail", 0, "error: disk full\nResult: 40 passed, 0 failed", "success"),
+        ("make check | head -1", 0, "All checks passed!", "unknown"),
+        ("git commit -m x | tail -1", 0, "[main 1a2b3c4] fix: missing import", "unknown"),
+        ("./run; echo done", 0, "QUEUE_URL is not set\ndone", "failure"),
+        ('make | tail; echo "${PIPESTATUS[0]}"', 0, "0", "success"),
+        ("pytest", 0, "12 skipped in 0.1s", "unknown"),
+        ("( " * 400 + "make" + " )" * 400, 0, "", "unknown"),
+        ("make | " * 500 + "tail", 0, "", "unknown"),
         # A missing code is no success.
         ("python app.py", None, "ready", "unknown"),
         ("python app.py", None, ERROR, "failure"),
@@ -61,6 +71,7 @@ ERROR, PASSED = missing("yaml"), "12 passed in 0.3s"
         ("rg needle", 127, "bash: rg: command not found", "failure"),
         ("make test (", 2, "bash: syntax error near unexpected token `('", "failure"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_the_outcome(command, code, output, outcome):
     assert judge(Ran(command=command, output=output, exit_code=code)).outcome == outcome

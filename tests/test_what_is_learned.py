@@ -238,3 +238,44 @@ def test_a_hidden_exit_code_hides_neither_failure_nor_pass(shop):
     chat.passes("cd api && pytest -q 2>&1 | tail -5", "....\n4 passed in 0.2s")
     shop.settle()
     assert "pyyaml" in shop.chat().passes("python x.py; echo done", missing("yaml") + "\ndone")
+
+
+@pytest.mark.parametrize(
+    ("error", "again"),
+    [
+        ("Would reformat: a.py\n1 file would be reformatted", "Would reformat: src/b.py"),
+        (
+            "[warn] a.js\n[warn] Code style issues found in 1 file.",
+            "[warn] Code style issues found",
+        ),
+        ("schema.lock is out of date", "./lint\nschema.lock is out of date"),
+        (
+            "The lock file has changed since the last sync",
+            "The lock file has changed since the last sync",
+        ),
+    ],
+)
+def test_a_fault_in_plain_words(shop, error, again):
+    shop.learn("make tidy", command="make lint", error=error)
+    assert "make tidy" in shop.meet(again)
+
+
+def test_a_stash_that_is_never_popped_does_not_end_the_learning(shop):
+    chat = shop.chat()
+    chat.passes("git stash")
+    chat.fails("pytest", missing("yaml"))
+    chat.passes("pip install pyyaml")
+    chat.passes("pytest")
+    assert "pyyaml" in shop.meet()
+
+
+def test_one_fix_typed_in_several_ways_has_one_count(shop):
+    for step in ("pip install pyyaml", "pip install -q PyYAML", "python -m pip install pyyaml"):
+        shop.learn(step)
+    for options in ("", " --ci"):
+        shop.learn(
+            command=f"jest a.test.js{options}",
+            error=NO_JEST,
+            passed_as=f"./check a.test.js{options}",
+        )
+    assert "worked 3 of 3" in shop.meet() and "worked 2 of 2" in shop.meet(NO_JEST)

@@ -52,6 +52,7 @@ def test_a_source_edit_is_searchable_and_never_injected(shop, command, error, fi
         ("app.py", "import os", "import os  # noqa: F401"),
         ("tests/test_a.py", "def test_a():", "@pytest.mark.skip\ndef test_a():"),
         ("pyproject.toml", 'ignore = ["E501"]', 'ignore = ["E501", "F401"]'),
+        ("ruff.toml", '  "E501",', '  "E501",\n  "F401",'),
         (".eslintrc.json", '"eqeqeq": "error"', '"eqeqeq": "off"'),
     ],
 )
@@ -91,6 +92,16 @@ def test_logs_that_share_only_a_runners_last_line_do_not_match(shop, last_line):
         ("python app.py", "git add app.py"),
         ("pytest", "pip install pytest"),
         ("make test", "make lint"),
+        ("go test -race ./...", "go test ./..."),
+        ("mypy --strict src", "mypy src"),
+        ("./scripts/check", "./scripts/check --skip-tests"),
+        ("npm test", "SKIP_DB=1 npm test"),
+        ("make test", "make -n test"),
+        ("pytest", "make test-unit"),
+        ("pytest", "cd tests/unit && pytest"),
+        ("make test", "cd /tmp/base && make test"),
+        ("npm install", "bundle install"),
+        ("pytest tests/test_a.py", "python tools/count_lines.py tests/test_a.py"),
         ("npm run test:unit", "npm run test:e2e"),
     ],
 )
@@ -259,3 +270,33 @@ def test_contradictory_reports_of_one_call_support_nothing(shop):
     assert shop.settle().events == 3 and ids(shop.meet())
     chat.fails("python app.py", "Error: the config is missing", call="reported-twice")
     assert (shop.meet(), shop.search("pyyaml"), shop.status().memories) == ("", [], 0)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "cat > /tmp/fix.py <<EOF\npass\nEOF\npython /tmp/fix.py",
+        "sd yaml json app.py",
+        "kill -9 48213",
+        'PKG=pyyaml; pip install "$PKG"',
+        "psql -c 'select 1'",
+    ],
+)
+def test_steps_that_another_agent_cannot_repeat_or_that_only_look(shop, step):
+    shop.learn(step)
+    assert shop.meet() == ""
+
+
+def test_a_pass_under_another_option_is_luck(shop):
+    shop.learn(command="pytest", error=pytest_log("assert 3 == 4"), passed_as="pytest -n 4")
+    assert shop.status().memories == 0
+
+
+def test_no_fix_seen_is_not_said_of_a_fault_that_agents_leave_behind(shop):
+    error = "a.ts(3,5): error TS2304: Cannot find name 'Cart'."
+    for _ in range(3):
+        chat = shop.chat()
+        assert chat.passes("npx tsc 2>&1 | head", error) == ""
+        chat.edit("a.ts", "Cart", "Order")
+        chat.passes("npx tsc 2>&1 | head")
+        shop.settle()

@@ -34,18 +34,18 @@ Action = Run | Change
 
 
 def actions_of(events: Sequence[Event]) -> list[Action]:
-    """What ran on stashed code is left out: it probes other code, and is no fix and no pass."""
+    """What runs on stashed code is a probe: no fix and no pass for what came before."""
+    before: list[Action] = []
     actions: list[Action] = []
-    stashed_at: int | None = None
     for action in (action for event in events for action in _actions(event)):
-        stash = _stash_verb(action)
-        if stash in ("pop", "apply") and stashed_at is not None:
-            del actions[stashed_at]
-            stashed_at = None
-        elif stashed_at is None or _is_git(action):
-            if stash in ("push", "save") and stashed_at is None:
-                stashed_at = len(actions)
-            actions.append(action)
+        match _stash_verb(action):
+            case "push" | "save" if not before:
+                # Git's own failures are the ones that a stash is meant to cure.
+                before, actions = actions, [*filter(_is_git, actions), action]
+            case "pop" | "apply" if before:
+                before, actions = [], before + [a for a in actions if _outlasts_a_stash(a)]
+            case _:
+                actions.append(action)
     return actions
 
 
@@ -53,15 +53,19 @@ def _is_git(action: Action) -> bool:
     return isinstance(action, Run) and action.command.call.program == "git"
 
 
+def _outlasts_a_stash(action: Action) -> bool:
+    return (
+        isinstance(action, Run) and action.command.call.purpose == "setup" and not _is_git(action)
+    )
+
+
 def _stash_verb(action: Action) -> str:
-    if not (isinstance(action, Run) and _is_git(action) and action.result != "failed"):
+    if not (isinstance(action, Run) and isinstance(ran := action.event.activity, Ran)):
         return ""
     call = action.command.call
-    return (
-        (*call.goals[1:2], "push")[0]
-        if call.goals[:1] == ("stash",) and call.purpose != "look"
-        else ""
-    )
+    if not _is_git(action) or call.goals[:1] != ("stash",) or call.purpose == "look":
+        return ""
+    return "" if "No local changes to save" in ran.output else (*call.goals, "push")[1]
 
 
 def _actions(event: Event) -> Iterator[Action]:
@@ -104,9 +108,7 @@ def _feeds_next(commands: Sequence[Located], at: int) -> bool:
 def _edits(command: Located, source: Located) -> list[Edit]:
     """The edits that a command makes, where editing is all that it does."""
     part, call = command.part, command.call
-    if call.program in ("sed", "perl") and any(
-        re.match(r"-[a-z]*i|--in-place", w) for w in part.words
-    ):
+    if part.edits_in_place:
         script = next(filter(None, map(_SUBSTITUTION.fullmatch, part.words)), None)
         removed, added = ((script["old"],), (script["new"],)) if script else ((), ())
         return [Edit(path=command.path(part.words[-1]), removed=removed, added=added)]
@@ -119,6 +121,7 @@ def _edits(command: Located, source: Located) -> list[Edit]:
         )
         return [Edit(path=command.path(path), added=added, created=created) for path in part.writes]
     code = (call.code or part.stdin) if call.program in vocabulary.INTERPRETERS else ""
-    if not part.readable or call.program == "patch" or CUT in code or _CODE_WRITES.search(code):
+    writes = call.program in vocabulary.EDITORS or CUT in code or _CODE_WRITES.search(code)
+    if writes or not part.readable:
         return [Edit(path=SOME_SOURCE)]
     return []

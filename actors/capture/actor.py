@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
-from ...protocol.events import Edited, Event, Ran
+from ...protocol.events import Edited, Event, Fault, Ran
 from ...protocol.messages import Wake
 from ...storage import findings, journal, unfixed
 from ...storage.database import Database, Statement
@@ -11,6 +11,7 @@ from ..runtime.consumer import Consumer, wake_decoder
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox
 from ..runtime.reference import Reference
+from ..shell.parts import parts_of
 from .lessons import Lessons, lessons_of
 
 _WINDOW = 120  # Commands and edits.
@@ -38,13 +39,21 @@ class Capture:
     def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
         effects: list[Statement] = []
         for event in journal.read(db, [seq]):
-            if event.fault and event.fault.kind != "refused":
+            if event.fault and _wants_a_fix(event, event.fault):
                 effects.append(unfixed.note(event, event.fault.key))
             lessons = _learn(db, event)
             effects += [unfixed.clear(event.place.project, fault.key) for fault in lessons.ended]
+            effects += [unfixed.withdraw(event, fault.key) for fault in lessons.left_behind]
             effects.append(findings.append(lessons.findings))
             self._found |= bool(lessons.findings)
         return effects
+
+
+def _wants_a_fix(event: Event, fault: Fault) -> bool:
+    """Would it tell an agent anything to hear that nobody has fixed this?"""
+    parts = parts_of(event.activity.command) if isinstance(event.activity, Ran) else ()
+    only_looks = all(part.call.purpose == "look" for part in parts)
+    return fault.kind == "missing" or not (only_looks or fault.vague or fault.kind == "refused")
 
 
 def _learn(db: sqlite3.Connection, event: Event) -> Lessons:

@@ -24,8 +24,10 @@ _SILENCES = any_of(
     r"#!?\[(?:allow\(|ignore)|@(?:SuppressWarnings|Disabled|Ignore|skip)|\bt\.Skip",
     r"\b(?:pytest|mark|unittest|it|test|describe)\.(?:skip|xfail|importorskip)|\bx(?:it|test)\(",
 )
-_SILENCES_BY_SETTING = re.compile(
-    r"""(?i)ignore|exclude|deselect|\bskip|disable|["']off["']|:\s*off\b|\|\| true|WithNoTests"""
+_SILENCES_BY_SETTING = any_of(
+    r"""(?i:ignore|exclude|deselect|\bskip|disable)|\|\| true|WithNoTests|-[mk] ["']?not\b""",
+    r"""["'](?:off|warn)["']|:\s*(?:off|warn)\b|(?i:strict|check|noImplicit|noUnused)\w*\W+[Ff]alse""",
+    r"""^\s*["']?[A-Z]{1,4}\d{3,4}["']?,?\s*(?:#.*)?$""",  # A rule's code, added to some list.
 )
 
 

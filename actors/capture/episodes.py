@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...protocol.events import Fault
-from .actions import Action, Run
+from .actions import Action, Change, Run
 from .targets import covers
 
 
@@ -63,7 +63,7 @@ def _repeats(actions: Sequence[Action], later: int, failure: int) -> bool:
 
 
 def _open_failures(actions: Sequence[Action], end: int) -> list[int]:
-    """The failures with a signature that the run at `end` repeats, and no pass has yet closed."""
+    """The failures that the run at `end` repeats, and no pass has yet closed."""
     results = [action.result if isinstance(action, Run) else None for action in actions[:end]]
     return [
         at
@@ -71,7 +71,6 @@ def _open_failures(actions: Sequence[Action], end: int) -> list[int]:
         if result == "failed"
         and _repeats(actions, end, at)
         and not any(results[n] == "passed" and _repeats(actions, n, at) for n in range(at + 1, end))
-        and actions[at].event.fault
     ]
 
 
@@ -80,12 +79,10 @@ def _until_the_pass(actions: Sequence[Action], attempts: list[int], end: int) ->
     faults = {fault.key: fault for at in attempts if (fault := actions[at].event.fault)}
     manner = _run(actions, end).command.manner
     busy_until = -1
-    for fault in sorted(faults.values(), key=lambda fault: _with(actions, attempts, fault)[-1]):
+    for fault in sorted(faults.values(), key=lambda fault: _with(actions, attempts, fault)[0]):
         failures = _with(actions, attempts, fault)
         last = failures[-1]
-        if (
-            last < busy_until
-        ):  # A way of calling it that was tried for an earlier fault, and dropped.
+        if last < busy_until:  # It came from a way of calling it that was tried and dropped.
             yield Episode(fault, failures, end, "abandoned", end)
             continue
         # Only a run in the manner that passed at last shows that the fault was really behind.
@@ -93,8 +90,36 @@ def _until_the_pass(actions: Sequence[Action], attempts: list[int], end: int) ->
             at
             for at in attempts
             if at > last
+            and _shows_it_gone(_run(actions, at), fault)
             and _run(actions, at).command.manner == manner
             and _repeats(actions, at, last)
         )
         busy_until = next(onward, end)
         yield Episode(fault, failures, busy_until, "passed", end)
+
+
+def _shows_it_gone(failure: Run, fault: Fault) -> bool:
+    """A log with no signature may hide any fault, but not a missing tool, which is always said."""
+    return bool(failure.event.fault) or (fault.kind == "missing" and failure.command.part.exposed)
+
+
+def faults_left_behind(actions: Sequence[Action], end: int) -> Iterator[Fault]:
+    """Faults that the run at `end` no longer met, after a change. That may or may not be a fix."""
+    run = actions[end]
+    if not isinstance(run, Run):
+        return
+    edited = set_up = False
+    for action in reversed(actions[:end]):
+        fault = action.event.fault
+        if isinstance(action, Change):
+            edited = True
+        elif action.result != "failed":
+            set_up |= action.command.call.purpose in ("setup", "other")
+        elif (
+            fault and (set_up or edited) and fault.key != (run.event.fault and run.event.fault.key)
+        ):
+            # One passing file of a suite says little, unless the change was aimed at this fault.
+            aimed = edited if fault.kind == "code" else set_up
+            is_part = aimed and covers(action.command, run.command, None)
+            if is_part or covers(run.command, action.command, fault):
+                yield fault

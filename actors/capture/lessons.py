@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 
 from ...protocol.events import Event, Fault
 from ...protocol.findings import Finding, Missed, Recovered
-from ...protocol.memory import Body, Draft, Fix, Source
+from ...protocol.memory import Body, Draft, Source
 from ...protocol.text import digest, one_line
-from ..shell import vocabulary
 from .actions import Action, actions_of
-from .episodes import Episode, episodes_ending_at
+from .episodes import Episode, episodes_ending_at, faults_left_behind
 from .fixes import Repair, repair_of
 
 
@@ -17,6 +16,7 @@ from .fixes import Repair, repair_of
 class Lessons:
     findings: list[Finding] = field(default_factory=list[Finding])
     ended: list[Fault] = field(default_factory=list[Fault])  # With a fix or without.
+    left_behind: list[Fault] = field(default_factory=list[Fault])  # Not shown to have ended.
 
 
 def lessons_of(work: Sequence[Event], since: int) -> Lessons:
@@ -31,12 +31,15 @@ def lessons_of(work: Sequence[Event], since: int) -> Lessons:
                 lessons.findings.append(finding)
             if episode.passed is not None or isinstance(finding, Recovered):
                 lessons.ended.append(episode.fault)
+        lessons.left_behind += faults_left_behind(actions, end)
     return lessons
 
 
 def _finding(actions: Sequence[Action], episode: Episode, repair: Repair) -> Finding | None:
     failed, end = episode.last_failure(actions), episode.last_run(actions)
-    project, fingerprint = failed.event.place.project, _fingerprint(episode.fault, repair.fix)
+    project = failed.event.place.project
+    # The risky way to type a fix is a fix of its own, so that no approval passes between them.
+    fingerprint = digest(episode.fault.key, repair.hold or "", *repair.identity)
     source = _source(actions, episode, repair)
     if episode.ending == "failed alike":
         return Missed(project=project, fingerprint=fingerprint, source=source)
@@ -89,14 +92,3 @@ def _source(actions: Sequence[Action], episode: Episode, repair: Repair) -> Sour
         conversation=last.event.conversation,
         events=tuple(dict.fromkeys(action.event.seq for action in cited)),
     )
-
-
-def _fingerprint(fault: Fault, fix: Fix) -> str:
-    """Equal for the same fix, whichever command met the fault and whatever it was told to print."""
-    steps = [
-        " ".join(word for word in step.split() if word not in vocabulary.QUIET_OPTIONS)
-        if isinstance(step, str)
-        else "\n".join([step.path, *sorted({*step.added} ^ {*step.removed})])
-        for step in fix.steps
-    ]
-    return digest(fault.key, fix.manner, *steps)

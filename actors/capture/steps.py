@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ...protocol.events import Fault, Ran
-from ..patterns import words
 from ..shell import vocabulary as known
 from ..shell.located import Located, locate
 from . import edits
@@ -13,10 +12,7 @@ from .actions import Action, Change, Run
 from .episodes import Episode
 from .targets import covers
 
-_FIXING_OPTIONS = words("--fix --write -w -u --update --updateSnapshot --snapshot-update")
-_CHECKING_OPTIONS = words("--check --diff -l -d")
 _SAVES_A_DOWNLOAD = re.compile(r" (?:-[a-zA-Z]*[oO]|--output|>)")
-_SOURCE_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|c|cc|cpp|h)$")
 
 
 def steps_of(actions: Sequence[Action], episode: Episode, corrected: bool) -> list[Action]:
@@ -43,7 +39,9 @@ def steps_of(actions: Sequence[Action], episode: Episode, corrected: bool) -> li
 def _is_a_change(action: Action, failed: Run) -> bool:
     if isinstance(action, Change):
         is_scratch = action.edit.path.startswith("/") and action.edit.created
-        return not (is_scratch or edits.is_prose(action.edit))
+        fault = failed.event.fault
+        is_at_fault = fault is not None and action.edit.path.rpartition("/")[2] in fault.line
+        return is_at_fault or not (is_scratch or edits.is_prose(action.edit))
     if any(covers(suspect, action.command, None) for suspect in failed.or_else):
         return False
     return action.result != "failed" and _may_change_things(action.command, failed.command)
@@ -61,10 +59,10 @@ def _may_change_things(command: Located, failed: Located) -> bool:
         return bool(_SAVES_A_DOWNLOAD.search(command.text))
     if call.program == "git" and call.purpose != "setup":
         return failed.call.program == "git" or _moves_the_work_tree(command)
-    if call.options & _FIXING_OPTIONS:
+    if call.options & (known.FIXING_OPTIONS | known.UPDATING_OPTIONS):
         return True
     if call.purpose == "format":
-        return not (call.options & _CHECKING_OPTIONS or "check" in " ".join(call.goals))
+        return not (call.options & known.CHECKING_OPTIONS or "check" in " ".join(call.goals))
     is_a_narrower_try = covers(failed, command, None)
     return call.purpose not in ("test", "lint", "types", "check") and not is_a_narrower_try
 
@@ -81,14 +79,31 @@ def _prepares(step: Action, later: str, fault: Fault) -> bool:
     return bool(makes) and any(word.split("/")[0] in later for word in call.arguments or [".venv"])
 
 
+def fits_only_that_moment(step: Action) -> bool:
+    """A process id, or a variable of the line that it stood in, means nothing later."""
+    if isinstance(step, Change):
+        return False
+    ran = step.event.activity
+    assert isinstance(ran, Ran)
+    variables = re.findall(r"\$\{?(\w+)", step.command.text)
+    rest = ran.command.replace(step.command.part.text, "")
+    is_local = any(re.search(rf"(?<!export )\b{name}=|\bfor {name} ", rest) for name in variables)
+    call = step.command.call
+    return is_local or (call.program == "kill" and any(map(str.isdigit, call.arguments)))
+
+
 def changes_source(step: Action, failed: Run, written: set[str]) -> bool:
     """`written` are the files that this conversation made, which no other will have."""
     if isinstance(step, Change):
         return not edits.is_setting(step.edit)
     command, call = step.command, step.command.call
+    if call.purpose == "test":  # It rewrote the snapshots that it compares with.
+        return True
     if call.program in ("cp", "mv", "touch", "ln") and call.arguments:
         from_template = re.search(r"example|sample|template|dist", " ".join(call.arguments[:-1]))
-        return bool(_SOURCE_FILE.search(call.arguments[-1])) and not from_template
+        return bool(known.SOURCE_FILE.search(call.arguments[-1])) and not from_template
     if call.script:
-        return command.path(call.script) in written
+        return command.path(call.script) in written or bool(
+            re.match(r"(?:/\w+)?/tmp/", call.script)
+        )
     return _moves_the_work_tree(command) and failed.command.call.program != "git"

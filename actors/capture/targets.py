@@ -3,69 +3,83 @@
 import re
 
 from ...protocol.events import Fault
+from ..patterns import any_of
 from ..shell import vocabulary as known
 from ..shell.located import Located
+
+# In the name of an option or a variable.
+_LEAVES_OUT = re.compile(r"(?i)skip|only|ignore|exclude|disable|noqa|dry|mock|fake|^NO_|TESTS?=")
+_WRONG_FOLDER = any_of(
+    r"no such file|not (?:be )?found|could not (?:find|read|locate)|can't (?:open|find)|no module",
+    r"cannot find|no rule|no targets|missing script|not a git|no config",
+    r"does not (?:contain|appear)",
+    flags=re.IGNORECASE,
+)
 
 
 def covers(later: Located, failed: Located, fault: Fault | None) -> bool:
     """Does `later` do all that `failed` was asked to do?"""
     if later.call.purpose == "look" and failed.call.purpose != "look":
         return False
-    named = fault.line if fault else ""
-    if any(not _is_named(each, named) for each in later.call.filters - failed.call.filters):
-        return False
     if _same_program(later, failed):
-        return _same_goals(later, failed) and _reaches(later, failed, fault)
-    return _differ_by_a_wrapper(later, failed) or _is_another_runner(later, failed, fault)
+        same_target = _same_goals(later, failed) and _reaches(later, failed, fault)
+    else:
+        same_target = _differ_by_a_wrapper(later, failed) or _is_another_runner(
+            later, failed, fault
+        )
+    return same_target and not _does_less(later, failed, fault)
 
 
-def correction(later: Located, failed: Located, fault: Fault) -> str:
-    """How `later` is called, if that differs in more than its files and what it prints."""
-    if later.manner != failed.manner:
-        return later.manner
-    # A word that changes nothing as a rule, such as `timeout`, matters if it was the fault.
-    dropped = set(failed.part.words) - {*later.part.words, *failed.call.paths}
-    blamed = sorted(word for word in dropped if not word.isdigit() and _is_named(word, fault.line))
-    return f"{later.manner} without {' '.join(blamed)}" if blamed else ""
+def is_named(option: str, fault: Fault | None) -> bool:
+    """Did the fault complain of this option, or ask for it?"""
+    name = re.escape(option.partition("=")[0])
+    return fault is not None and bool(re.search(rf"(?<![\w-]){name}(?![\w-])", fault.line))
 
 
-def _is_named(option: str, line: str) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(option.partition('=')[0])}(?![\w-])", line))
+def _does_less(later: Located, failed: Located, fault: Fault | None) -> bool:
+    new, old = later.call, failed.call
+    narrowing = set[str]() if old.program == "git" else {*(new.filters - old.filters)}
+    if old.purpose != "setup":
+        added = {*new.settings} - {*old.settings}
+        narrowing |= {word for word in added if _LEAVES_OUT.search(word)}
+    if old.purpose in known.CHECKS and new.program == old.program:
+        # Without `--strict` or `--all-features`, a check passes because it asks for less.
+        kept = {option.partition("=")[0] for option in new.options} | known.CHECKING_OPTIONS
+        narrowing |= {o for o in old.telling_options if o.partition("=")[0] not in kept}
+    return not all(is_named(word, fault) for word in narrowing)
 
 
 def _same_program(later: Located, failed: Located) -> bool:
-    a, b = later.call, failed.call
-    if a.script and b.script:
-        return a.script == b.script or later.path(a.script) == failed.path(b.script)
-    if a.program in known.INTERPRETERS and (a.code, later.part.stdin) != (
-        b.code,
-        failed.part.stdin,
-    ):
-        return False
-    return a.program == b.program
+    new, old = later.call, failed.call
+    if new.script and old.script:
+        return new.script == old.script or later.path(new.script) == failed.path(old.script)
+    same_code = (new.code, later.part.stdin) == (old.code, failed.part.stdin)
+    return new.program == old.program and (same_code or new.program not in known.INTERPRETERS)
 
 
 def _same_goals(later: Located, failed: Located) -> bool:
-    a, b = later.call.goals, failed.call.goals
+    new, old = later.call.goals, failed.call.goals
     # In `cargo test totals` the later words pick tests, so fewer of them run more.
-    return a == b or (later.call.purpose == "test" and a == b[:1])
+    return new == old or (later.call.purpose == "test" and new == old[:1])
 
 
 def _reaches(later: Located, failed: Located, fault: Fault | None) -> bool:
     """Are all the failed command's files among those of the later one?"""
-    if later.folder != failed.folder and later.call.paths == failed.call.paths:
-        if {*map(later.path, later.call.paths)} & {*map(failed.path, failed.call.paths)}:
-            return True
-        # The wrong folder is a fault of its own. Another package's passing tests mend nothing.
-        one_above = "." in (later.folder, failed.folder)
-        return one_above and fault is not None and fault.kind in ("missing", "setup")
     wanted, taken = _targets(failed), _targets(later)
-    if later.call.purpose not in known.CHECKS:
-        return wanted == taken
-    return all(
+    if wanted == taken:
+        return True
+    if later.folder != failed.folder and later.call.paths == failed.call.paths:
+        return _is_the_right_folder(later.folder, failed.folder, fault)
+    return later.call.purpose in known.CHECKS and all(
         any(whole == "." or re.match(rf"{re.escape(whole)}($|/|::?)", one) for whole in taken)
         for one in wanted
     )
+
+
+def _is_the_right_folder(later: str, failed: str, fault: Fault | None) -> bool:
+    """The wrong folder is a fault of its own. But tests that pass elsewhere mend nothing."""
+    elsewhere = "." not in (later, failed) or re.search(r"^[/~$]|\b(?:tests?|specs?)\b", later)
+    return not elsewhere and fault is not None and bool(_WRONG_FOLDER.search(fault.line))
 
 
 def _targets(command: Located) -> set[str]:
@@ -74,12 +88,13 @@ def _targets(command: Located) -> set[str]:
 
 def _differ_by_a_wrapper(later: Located, failed: Located) -> bool:
     """`quiet make test` and `make test`, but not `pytest` and `pip install pytest`."""
-    short, long = sorted((later.part.words, failed.part.words), key=len)
+    both = ([w for w in each.part.words if not known.is_quiet(w)] for each in (later, failed))
+    short, long = sorted(both, key=len)
     wrapper = long[: -len(short)]
     return (
         bool(short)
         and long[-len(short) :] == short
-        and wrapper[:1] != ("git",)
+        and wrapper[:1] != ["git"]
         and not any(word in known.PROGRAMS for word in wrapper)
         and not any(known.GOALS.get(word) in ("setup", "look") for word in wrapper)
     )
@@ -87,6 +102,8 @@ def _differ_by_a_wrapper(later: Located, failed: Located) -> bool:
 
 def _is_another_runner(later: Located, failed: Located, fault: Fault | None) -> bool:
     new, old = later.call, failed.call
+    if len({known.ECOSYSTEMS.get(new.program), known.ECOSYSTEMS.get(old.program)} - {None}) > 1:
+        return False
     if old.script and not old.arguments:  # `python tests/test_a.py`, `pytest tests/test_a.py`
         return new.purpose == old.purpose == "test" and _targets(later) == {failed.path(old.script)}
     return _does_the_same_job(later, failed, fault) and _reaches(later, failed, fault)
@@ -100,15 +117,20 @@ def _does_the_same_job(later: Located, failed: Located, fault: Fault | None) -> 
     same_files = bool(new.paths and old.paths)
     if new.purpose != old.purpose or new.purpose not in known.CHECKS:
         # The project's own runner may be called anything, so only its target ties it to the job.
-        is_unspecific = new.purpose in ("check", "other") and _is_the_projects(later)
+        is_runner = new.purpose == "check" or (
+            new.purpose == "other" and "." not in new.program[1:].removesuffix(".sh")
+        )
         stands_in = was_missing or (same_files and old.purpose in known.CHECKS)
-        return is_unspecific and stands_in and (same_files or new.purpose == "check")
+        is_tied = same_files or new.purpose == "check"
+        return is_runner and _is_the_projects(later) and stands_in and is_tied
     if was_missing:
         return True
     # Two linters look for different things, and so do two goals of one project.
-    runs_the_same = _is_the_projects(later) or (new.purpose == "test" and same_files)
-    is_tied = bool(old.paths) or (fault is not None and fault.kind != "code")
-    return runs_the_same and is_tied and not _is_the_projects(failed)
+    if same_files:
+        return not _is_the_projects(failed) and (_is_the_projects(later) or new.purpose == "test")
+    is_whole = (*new.goals, new.program.partition(".")[0])[0] in (new.purpose, "tests", "run_tests")
+    is_setup = fault is not None and fault.kind != "code"
+    return is_whole and is_setup and _is_the_projects(later) and not _is_the_projects(failed)
 
 
 def _is_the_projects(command: Located) -> bool:

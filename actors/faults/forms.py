@@ -63,11 +63,19 @@ _TROUBLES = (
     r"no such|no \w+ (?:named|found|to)|missing|is required|requires|must|expected|already",
     r"not (?:found|set|defined|installed|supported|permitted|allowed|available|running|a|in)",
     r"un(?:known|recognized|supported|defined|bound|resolved|expected)|invalid|illegal|bad",
+    r"out of (?:date|sync)|outdated|stale|pending|needed|needs to|inconsistent|please (?:set|run)",
     r"denied|refused|rejected|conflict|timed out|segmentation fault",
 )
 TROUBLE = re.compile(
     rf"(?i)(?<![\w./=-])(?:{'|'.join(_TROUBLES)})(?![\w/=-]|\.\w)|\*\*\*|错误|失败|无法|找不到"
 )
+
+UNFORMATTED = any_of(
+    r"^[Ww]ould reformat|Code style issues found|^Diff in(?= )",
+    r"is not (?:properly |correctly )?formatted$|needs? (?:re)?formatting$",
+)
+# Four words or more that report neither progress nor a result.
+SENTENCE = re.compile(r"(?![A-Za-z]+(?:ing|ed)\b|[\d\[]|Ran )(?:[^\s|]+ +){3,}\S*[^\W\d]\S*$")
 
 # A message that goes on in the next line, and the lines that add to one.
 UNFINISHED = re.compile(r"^(?:Error)?$|(?::|\|-)$|^\d+ (?:\w+ )?errors? for \S+$")

@@ -20,7 +20,8 @@ _PREFIX = re.compile(rf"(?m)^(?:(?:{'|'.join(_PREFIXES)})(?: |$))+")
 _SIGNS = {"no "} | words("""
     error err! exception fail fatal panic not n't unable unknown unrecognized unsupported undefined
     unbound unresolved invalid illegal missing denied refused rejected conflict expect assert
-    require must already bad timed abort fault killed *** 错误 失败 无法 找不到""")
+    require must already bad timed abort fault killed date sync stale pending need
+    inconsistent please format style diff *** 错误 失败 无法 找不到""")
 _LONGEST_LINE = 600
 
 

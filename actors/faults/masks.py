@@ -20,9 +20,11 @@ _MASKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"(?<=://)[^/\s@]*@|\?\S+=\S*", ""),  # A URL's user and query.
+        (r"(?<![\w/.])(?:\.\.?/)+", ""),
+        (r"/(?=(?:index|main|mod|__init__)\.\w+)", "∕"),  # Only its folder says which it is.
         # A whole folder is the checkout, under whatever name. A file keeps its own name.
         (r"\b(in|from|at|of|under) /(?:[^\s/:]+/)+[^\s/.:,)]*(?=[\s:,)]|\.?$)", r"\1 <folder>"),
-        (r"(?:file://)?(?<![\w/:.@>-])(?:~|\.\.?|[A-Z]:)?[/\\](?:[^\s/\\:]+[/\\])*(?=[\w.@-])", ""),
+        (r"(?:file://)?(?<![\w/:.@>-])(?:~|[A-Z]:)?[/\\](?:[^\s/\\:]+[/\\])*(?=[\w.@-])", ""),
         (r"\btmp[._-]?\w{6,}\b", "<temp>"),
         (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-fA-F]+\b", "<id>"),
         (r"(?<![a-zA-Z\d])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b", "<id>"),

@@ -4,6 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
+from ..shell.vocabulary import INTERPRETERS, MANAGERS, PROGRAMS, TASK_RUNNERS
 from . import forms
 from .log import troubled
 from .wording import is_only_an_echo, is_vague, kind_of
@@ -26,6 +27,7 @@ class Statement(NamedTuple):
 
 
 _MOST_LINES_READ = 400
+_SHORT_LOG = 12  # Lines.
 
 
 def find_statement(lines: list[str]) -> Statement | None:
@@ -36,6 +38,25 @@ def find_statement(lines: list[str]) -> Statement | None:
     found = [each for each in _root_causes(lines, found) if not is_only_an_echo(each.message)]
     # Of equals, take what is wrong with the set-up: it comes back, and it has a repeatable fix.
     return max(found, key=lambda s: (s.rank, kind_of(s.line) != "code", -s.at), default=None)
+
+
+def last_words(lines: list[str]) -> Statement | None:
+    """A command that fails with a sentence or two has said why, in whatever words."""
+    said = [
+        Statement(Rank.COMPLAINT, at, line.strip(), line.strip())
+        for at, line in enumerate(lines[:_SHORT_LOG])
+        if line.strip() and not forms.ASIDE.search(line) and not is_only_an_echo(line)
+    ]
+    if len(lines) > _SHORT_LOG or len(said) > 2:
+        return None
+    sentences = (s for s in said if forms.SENTENCE.match(s.line) and not _is_a_command(s.line))
+    return next(sentences, None)
+
+
+def _is_a_command(line: str) -> bool:
+    """Task runners print each command that they run."""
+    first = line.split()[0]
+    return " -" in line or first in PROGRAMS or first in MANAGERS | TASK_RUNNERS | INTERPRETERS
 
 
 def _placed(lines: list[str]) -> list[int]:
@@ -50,6 +71,8 @@ def _placed(lines: list[str]) -> list[int]:
 
 def _read(lines: list[str], at: int) -> Statement | None:
     line = forms.TEST_NAME.sub("", lines[at])
+    if forms.UNFORMATTED.search(line):
+        return Statement(Rank.ERROR, at, line.strip(), line)
     if forms.ASIDE.search(line) or not (ranked := _rank(line, lines, at)):
         return None
     rank, said, message = ranked

@@ -12,20 +12,23 @@ Summary = Literal[
     "installed",
 ]
 
-_COUNTS = r"[ \t=]*(?:(?:Tests?|Test Suites|Test Files):? +)?(?:\d+ [a-z]+, )*"
+_COUNTS = (
+    r"[ \t=]*(?:(?:[\w ]{1,20}:|Tests|Test Files|Errors|[Aa]ll|Summary.*:) +)?(?:\d+ [a-z]+, )*"
+)
 
 _FAILED = any_of(
-    rf"{_COUNTS}[1-9]\d* (?:tests? )?(?:failed|failing|failures?|errors?)\b",
+    rf"{_COUNTS}[1-9]\d* (?:tests? )?(?:fail|failed|failing|failures?|errors?)\b",
     r"FAIL(?:ED)?\b|--- FAIL|test result: FAILED|(?:\[\w+\] )?BUILD FAIL",
     r"Found [1-9]\d* error|✖ \d+ problems? \([1-9]|[#ℹ] fail [1-9]",
     r"g?make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|\s*ELIFECYCLE",
 )
 _PASSED = any_of(
-    rf"(?P<passed>{_COUNTS}[1-9]\d* (?:tests? )?(?:passed|passing)\b"
+    rf"(?P<passed>{_COUNTS}[1-9]\d* (?:tests? )?(?:pass|passed|passing|successful)\b"
     r"|\d+ (?:examples?|tests?|runs?), (?:\d+ assertions?, )?0 failures|[#ℹ] fail 0"
     r"|OK(?: \(.*\))?$|All (?:\w+ )?(?:checks|tests) passed|100% tests passed"
     r"|Success: no issues|(?:Found )?0 (?:errors|issues)\b|All matched files use"
-    r"|\d+ files? already formatted|(?:\[INFO\] )?BUILD SUCCESS)",
+    r"|\d+ files? already formatted|(?:\[INFO\] )?BUILD SUCCESS"
+    r"|Passed! |.*, no offenses detected)",
     r"(?P<partly>ok\s+\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.)",
     r"(?P<built>\s*(?:Finished .* target\(s\)|✓ built in|(?:✓ )?Compiled successfully))",
     r"(?P<installed>Successfully installed|(?:added|Installed|Audited) \d+ package|up to date)",
@@ -46,13 +49,25 @@ _REPORT_STARTS = [
     ),
     re.compile(r"\s*(?:FAIL(?:ED)?:? +[^\s(]|--- FAIL|not ok \d|[●✗✖] (?!Console|\d+ problem))"),
 ]
-_PASSED_TEST = re.compile(r"\s*(?:--- PASS|ok\b|PASS\b|✓|✔)")
+_PASSED_TEST = re.compile(r"\s*(?:--- PASS|ok\b|PASS\b|✓|✔)|.*(?:\.\.\. ?ok| PASSED\b.*)$")
+_FAILED_TEST = (" FAILED", " FAIL")
+_NOTHING_RAN = re.compile(
+    r"[\s=]*(?:\d+ (?:skipped|deselected),? )+in |[\s=]*[Nn]o tests (?:ran|found)"
+)
 _CAPTURED = re.compile(r"-+ Captured \w+ \w+ -+$|\s*(?:● Console$|console\.\w+$|PASS\b)")
 _NEXT_REPORT = re.compile(r"[_=]{3,} .* [_=]{3,}$|\s*(?:● (?!Console)|FAIL\b)")
 
 
 def says_failed(lines: list[str]) -> bool:
     return any(map(_FAILED.match, lines))
+
+
+def says_some_passed(lines: list[str]) -> bool:
+    return any(_FAILED.match(line) and re.search(r"\b[1-9]\d* passed", line) for line in lines)
+
+
+def says_nothing_ran(last_line: str) -> bool:
+    return bool(_NOTHING_RAN.match(last_line))
 
 
 def last_pass(lines: list[str]) -> tuple[Summary, int] | None:
@@ -69,6 +84,9 @@ def about_the_failure(lines: list[str]) -> list[str]:
         for at, line in enumerate(lines):
             if start.match(line):
                 return _without_captured(lines[_start_of_test(lines, at) :])
+    failed = next((at for at, line in enumerate(lines) if line.endswith(_FAILED_TEST)), 0)
+    if passed_tests := [at for at in range(failed) if _PASSED_TEST.match(lines[at])]:
+        return lines[passed_tests[-1] + 1 :]
     passed = last_pass(lines)
     return lines[passed[1] + 1 :] if passed and not says_failed(lines[: passed[1]]) else lines
 

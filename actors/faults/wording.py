@@ -26,7 +26,7 @@ _EMPTY_WORDS = words("""
     warnings found passed passing total skipped test tests suite suites file files check checks
     checked source build command run ran running job step task process script lint compilation code
     status output log logs details occurred generated unknown something went wrong s ms seconds make
-    npm aborted aborting exiting runtimeerror finished completed done""")
+    what for npm aborted aborting exiting runtimeerror finished completed done""")
 
 _NAME = r"""["'`‘]?([^\s"'`’:]+)["'`’]?"""
 _MISSING_TOOL = any_of(
@@ -57,7 +57,8 @@ _REFUSED = any_of(
 _SETUP = any_of(
     r"not (?:set|installed|running|a git|found\b(?! in (?:this )?scope))|missing script|no rule to",
     r"no such (?:file|table|column|option|command)|relation .* does not exist|migrat",
-    r"could not (?:connect|find|open)|can't open file|refused|already in use",
+    r"out of (?:date|sync)|please (?:set|run)",
+    r"could not (?:connect|find|open|read)|can't open file|refused|already in use",
     r"unbound variable|environment|configur|certificate|lock ?file|\bversion\b|codec can't",
     r"(?:unknown|unrecognized|invalid|illegal) (?:sub)?(?:command|option|flag|argument|choice)",
     r"(?-i:\bE(?:NOENT|CONN\w+|ADDRINUSE|RESOLVE)\b|KeyError: '[A-Z_\d]+')",
@@ -66,7 +67,7 @@ _SETUP = any_of(
 # Messages with no subject, so that only the place tells two of them apart.
 _VAGUE = any_of(
     r"^(?:assert(?:ion(?:error)?|\b).{0,12}|assert \S+ \S+ \S+|\w+(?:Error|Exception))$",
-    r"^.{0,20} (?:!=+|is not) .{0,8}$",
+    r"^.{0,20} (?:!=+ .{0,8}|is not (?:true|false|None))$",
     r"NoneType'? object is not|non-iterable NoneType|nil pointer|on a `None` value",
     r"by zero|index out of (?:range|bounds)|recursion depth|call stack size",
     r"invalid syntax|assignment to constant|^(?:\[Errno \d+\] )?Connection refused$",

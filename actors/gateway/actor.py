@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import assert_never
 from weakref import WeakValueDictionary
 
@@ -53,7 +55,7 @@ class Gateway:
     peers: dict[ActorName, Reference]
     feed: Feed
     lifetime: Lifetime
-    down: Callable[[], list[ActorName]]
+    troubles: Callable[[], dict[ActorName, str]]
     _hang_limit_s: float = field(init=False)
     _look_at_spool: trio.Event = field(default_factory=trio.Event)
     _readers: WeakValueDictionary[tuple[str, str], trio.Lock] = field(
@@ -145,20 +147,27 @@ class Gateway:
             cards=counts.cards,
             set_aside=counts.set_aside + self.recorder.spool.count_set_aside(),
             lost=self.recorder.spool.losses(),
-            down=self.down(),
+            troubles=self.troubles(),
         )
 
     async def _drain_spool(self) -> None:
         self.peers["capture"].tell(Wake())  # A crash may have come between a commit and its wake.
         while True:
             self._look_at_spool = trio.Event()
-            for file in self.recorder.spool.waiting():
-                with trio.fail_after(self._hang_limit_s), self.recorder.spool.attempt(file) as data:
-                    if data is None:
-                        self.feed.alert("set_aside", "gateway", f"{file.stem} keeps failing")
-                    else:
-                        await self._record_spooled(data)
+            spool = self.recorder.spool
+            spool.sweep(self.feed.now())
+            for file in spool.waiting():
+                async with self.db.retrying if spool.attempts(file) else nullcontext():
+                    await self._drain(file)
             await self._look_at_spool.wait()
+
+    async def _drain(self, file: Path) -> None:
+        with trio.fail_after(self._hang_limit_s), self.recorder.spool.attempt(file) as data:
+            if data is None:
+                self.feed.alert("set_aside", "gateway", f"{file.stem} keeps failing")
+                self.recorder.spool.redact_set_aside(file, self.recorder.redacted)
+            else:
+                await self._record_spooled(data)
 
     async def _record_spooled(self, data: bytes) -> None:
         try:

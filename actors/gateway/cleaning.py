@@ -49,10 +49,10 @@ def _clean_message(text: str, redactor: Redactor) -> str:
 def _clean_command(ran: Ran, redactor: Redactor) -> Ran:
     command = _readable(ran.command)
     parts = parts_of(command)
-    if any(map(private_files.prints_secrets, parts)):
+    if private_files.prints_secrets(command, parts):
         output = NOT_KEPT
     else:
-        output = private_files.without_private_hits(_readable(ran.output).rstrip())
+        output = private_files.without_private_lines(_readable(ran.output).rstrip())
     command = private_files.without_private_content(command, parts)
     command, output = redactor.redact(command, output)
     ran = replace(ran, command=_without_file_bodies(command), output=output)

@@ -30,7 +30,7 @@ class Places:
 
     async def of_command(self, cwd: str) -> Place:
         """Outside git, the nearest folder above in which a conversation began."""
-        known = (f for f in self._upwards(cwd) if projects.find(self.db.reader, f) is not None)
+        known = (f for f in self._upwards(cwd) if projects.has_events(self.db.reader, f))
         folder = next(known, cwd)
         return await self._place(self._repository(cwd) or Folders(folder, folder))
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import trio
-from msgspec import json
+from msgspec import json, msgpack
 from msgspec.structs import replace
 
 from ...protocol.bridge import Bridge
@@ -23,7 +23,7 @@ from .spool import Spool
 
 log = logging.getLogger(__name__)
 
-_LARGE_PAYLOAD = 100_000
+_LARGE_PAYLOAD = 20_000  # Bytes. Beyond, reading it is worth a thread.
 
 
 @dataclass
@@ -54,6 +54,12 @@ class Recorder:
             await self._append(hook, f"{hook.id}-{number}", observation)
             for number, observation in enumerate(seen)
         ]
+
+    def redacted(self, message: bytes) -> bytes:
+        """A spooled hook without its secrets, as far as they can be found in raw JSON."""
+        hook = msgpack.decode(message, type=Hook)
+        (text,) = self.redactor.redact(hook.payload.decode(errors="replace"))
+        return msgpack.encode(replace(hook, payload=text.encode()))
 
     def _read(self, hook: Hook) -> list[Observation]:
         if hook.host not in self.bridges:

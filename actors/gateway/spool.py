@@ -5,14 +5,17 @@ that one which keeps crashing the gateway is found out, even if it takes the pro
 """
 
 import os
-from collections.abc import Generator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Generator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...storage.database import is_outage
 from ..runtime.consumer import MOST_ATTEMPTS
 
+_WAITING = re.compile(r"[^.]+\.\d$")
+_UNFINISHED, _ABANDONED_AFTER_S = ".new", 60
 _ASIDE = ".aside"
 _LOST = "lost-"  # These files grow by one byte for each loss, which needs no lock.
 
@@ -23,12 +26,15 @@ class Spool:
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
-        return [self.folder / name for name in sorted(self._names()) if name[-1].isdigit()]
+        return [self.folder / name for name in sorted(self._names()) if _WAITING.match(name)]
+
+    def attempts(self, file: Path) -> int:
+        return int(file.suffix[1:])
 
     @contextmanager
     def attempt(self, file: Path) -> Generator[bytes | None]:
         """The content, or None if the file is set aside. It goes if the block ends well."""
-        attempts = int(file.suffix[1:])
+        attempts = self.attempts(file)
         if attempts >= MOST_ATTEMPTS:
             file.rename(file.with_suffix(_ASIDE))
             yield None
@@ -41,6 +47,19 @@ class Spool:
                 counted.rename(file)
             raise
         counted.unlink()
+
+    def redact_set_aside(self, file: Path, redact: Callable[[bytes], bytes]) -> None:
+        """It will never be drained, and so it must not stay raw."""
+        aside = file.with_suffix(_ASIDE)
+        aside.write_bytes(redact(aside.read_bytes()))
+
+    def sweep(self, now: float) -> None:
+        """A hook that was killed as it wrote has left half an event, unredacted."""
+        for file in (self.folder / name for name in self._names() if name.endswith(_UNFINISHED)):
+            with suppress(FileNotFoundError):
+                if now - file.stat().st_mtime > _ABANDONED_AFTER_S:
+                    file.unlink()
+                    self.note_loss("unreadable")
 
     def count_set_aside(self) -> int:
         return sum(name.endswith(_ASIDE) for name in self._names())

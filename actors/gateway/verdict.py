@@ -8,10 +8,12 @@ from ..faults import summaries
 from ..faults.log import lines_of
 from ..faults.signature import fault_in
 from ..shell.parts import Part, parts_of
-from ..shell.vocabulary import PRINTERS
+from ..shell.vocabulary import CHECKS, PRINTERS, SOURCE_FILE, TASK_RUNNERS
 
 _STOPPED_FROM_OUTSIDE = {-2, -9, -15, 124, 130, 137, 143}
 _SELECTIVE_FILTERS = {"grep", "egrep", "rg", "head", "sed", "awk"}
+_ECHOED_CODE = re.compile(r"echo (?P<before>.*?)(?P<code>\$\?|\$\{PIPESTATUS\[0\]\})(?P<after>.*)")
+_MANIFEST = re.compile(r"\.(?:toml|ya?ml|cfg|ini|mod)$|(?:package|config)\.json$|requirements")
 
 Numbered = Sequence[tuple[int, Part]]
 
@@ -27,6 +29,8 @@ def judge(ran: Ran) -> Verdict:
     if not work:
         return _judge_look(ran, parts, code)
     if code == 0 and all(at in exposed for at, _ in work):
+        if summaries.says_nothing_ran(ran.output.rpartition("\n")[2]):
+            return Verdict(outcome="unknown")
         return Verdict(outcome="success", passed=tuple(exposed))
     lines = lines_of(ran.output)
     if code and (any(at in exposed for at, _ in work) or not parts[0][1].readable):
@@ -36,14 +40,14 @@ def judge(ran: Ran) -> Verdict:
 
 def _exit_code(ran: Ran, parts: Numbered) -> tuple[int | None, list[int]]:
     """The code, and the parts that it speaks for. `cmd; echo "exit $?"` prints the real one."""
-    match [part.words for _, part in parts[-2:]]:
-        case [_, ("echo", *words)] if "$?" in (echo := " ".join(words)) and "||" not in ran.command:
-            printed = re.escape(echo).replace(r"\$\?", r"(\d+)")
-            before = ran.command[: ran.command.rindex("echo")].rstrip()
-            if (found := re.search(rf"(?:^|\n){printed}$", ran.output)) and before[-1:] != "&":
-                return int(found[1]), _exposed(list(enumerate(parts_of(before))))
-        case _:
-            pass
+    last = " ".join(parts[-1][1].words) if len(parts) > 1 else ""
+    if (echo := _ECHOED_CODE.fullmatch(last)) and "||" not in ran.command:
+        printed = rf"(?:^|\n){re.escape(echo['before'])}(\d{{1,3}}){re.escape(echo['after'])}$"
+        line = ran.command.rpartition("echo")[0].rstrip()
+        if (found := re.search(printed, ran.output)) and not line.endswith("&"):
+            before = list(enumerate(parts_of(line)))
+            first_stage = [at for at, part in before if not part.piped][-1:]
+            return int(found[1]), _exposed(before) if echo["code"] == "$?" else first_stage
     return ran.exit_code, _exposed(parts)
 
 
@@ -72,9 +76,9 @@ def _judge_by_output(
 ) -> Verdict:
     unknown = Verdict(outcome="unknown", passed=tuple(passed))
     hidden = [(at, part) for at, part in work if at not in passed]
-    if _prints_other_files(parts):
-        return unknown
-    fault = fault_in(lines, surely_failed=False)
+    if parts[-1][1].words == ("echo", *lines[-1].split()):  # `; echo done` is not the tool's word.
+        lines = lines[:-1]
+    fault = None if _prints_other_files(parts) else fault_in(lines, surely_failed=False)
     summary = None if fault else summaries.last_pass(lines)
     if fault or summaries.says_failed(lines):
         return _failure(fault or fault_in(lines), lines, parts, hidden)
@@ -85,24 +89,28 @@ def _judge_by_output(
 
 
 def _prints_other_files(parts: Numbered) -> bool:
-    """An error that `cat` prints from some file is not this line's own."""
+    """An error that `cat` prints from some log is not this line's own."""
     written = {path for _, part in parts for _, path in part.redirects}
     written.update(w for _, part in parts if part.call.program == "tee" for w in part.words)
     return any(
         part.call.program in PRINTERS
-        and not part.piped
-        and not part.redirects
+        and not (part.piped or part.redirects or part.edits_in_place)
         and not written.intersection(part.words)
+        and not (SOURCE_FILE.search(part.words[-1]) or _MANIFEST.search(part.words[-1]))
         for _, part in parts
     )
 
 
 def _speaks_for(summary: summaries.Summary, part: Part, parts: Numbered) -> bool:
+    filters = {other.call.program for _, other in parts if other.piped}
     match summary:
         case "passed":
-            return part.call.purpose != "setup"
+            # A task may run several tools, and a filter may show only one's summary.
+            several = part.call.program in TASK_RUNNERS and part.call.purpose != "test"
+            several |= sum(other.call.purpose in CHECKS for _, other in parts) > 1
+            return part.call.purpose != "setup" and not (several and filters & _SELECTIVE_FILTERS)
         case "partly passed":
-            return not any(other.call.program in _SELECTIVE_FILTERS for _, other in parts)
+            return not filters & _SELECTIVE_FILTERS
         case "built":
             return part.call.purpose in ("build", "check", "lint")
         case "installed":

@@ -12,62 +12,93 @@ _NAMES = (
     r"\.env(?!.*\.(?:example|sample|template|dist)$)(?:[.*-][^/]*|rc)?|[^/]+\.env|\.dev\.vars",
     r"[^/]*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*",
     r"\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)|\.?(?:credential|secret)s?\.(?:json|ya?ml|toml)",
+    r"\.ssh/(?!config|known_hosts|authorized_keys|.*\.pub$)[^/]+",
     r"\.aws/credentials|\.kube/config|\.docker/config\.json|proc/[^/]+/environ",
 )
 _PRIVATE = re.compile(rf"(?i)(?:^|[/:=])(?:{'|'.join(_NAMES)})$")
 _PRINTS_SECRETS = any_of(
-    r"(?:^| )printenv\b|\b(?:exec|run|ssh) (?:.* )?env$",
-    r"^(?:set|export|declare|typeset)(?: -[px]+)?$",
-    r" auth (?:print-\S+-)?token\b",
-    r"^(?:echo|printf) .*\$\{?\w*(?:KEY|TOKEN|SECRET|PASS)",
+    r"^(?:set|export|declare|typeset)(?: -[px]+)?$| auth (?:print-[\w-]+-)?token\b",
+    r"^(?:echo|printf) .*(?:\$\{?\w{0,40}(?:KEY|TOKEN|SECRET|PASSW)|[$`]\(?cat [\w./]*\.env\b)",
 )
 _CODE_READS_SECRETS = any_of(
     r"""["'/]\.env["']|dotenv_values""",
     r"\b(?:os\.environ|process\.env)\b(?:\.items|(?![.\[]))",
 )
-_SEARCH_HIT = re.compile(r"(?m)^(\S*(?:\.env[\w.]*|\.pem|\.key|\.npmrc|\.netrc))([:-]).*")
+_HIDDEN_READ = re.compile(r"\bfor \w+ in [^;\n]{0,200}\.env|\bset -\w*x[^\n]{0,200}\.env\b")
+_SEARCH_HIT = re.compile(r"([^\s:]{1,300}?)(?::|-\d+-)")
+_SIGNS = (".env", ".pem", ".key", ".npmrc", ".netrc", "secret", "credential")
+_LONGEST_PATH = 1000
 
 
 def is_private(path: str) -> bool:
-    return bool(_PRIVATE.search(path))
+    return bool(_PRIVATE.search(path[-_LONGEST_PATH:]))
 
 
-def prints_secrets(part: Part) -> bool:
+def prints_secrets(command: str, parts: Sequence[Part]) -> bool:
+    return bool(_HIDDEN_READ.search(command)) or any(map(_prints_secrets, parts))
+
+
+def _prints_secrets(part: Part) -> bool:
     call = part.call
-    if _PRINTS_SECRETS.search(" ".join(part.words)) or call.program in ("env", "printenv"):
+    elsewhere = call.program == "ssh" or "exec" in call.goals or "--rm" in call.options
+    if call.program == "env" or "printenv" in part.words or (elsewhere and part.words[-1] == "env"):
         return True
-    if _CODE_READS_SECRETS.search(call.code or part.stdin):
+    if _PRINTS_SECRETS.search(" ".join(part.words)) or _CODE_READS_SECRETS.search(
+        call.code or part.stdin
+    ):
         return True
     reads = [*call.arguments, *(path for operator, path in part.redirects if operator == "<")]
     reader = call.program in (*PRINTERS, "tee", "openssl") or "cat" in part.words
     shows = call.program == "git" and call.purpose == "look"
     # The pattern in `grep process.env src` and the filter in `jq .key` only look like such files.
     files = [word for word in reads if word not in ("process.env", ".key", "import.meta.env")]
-    return (reader or shows or not part.readable) and any(map(is_private, files))
-
-
-def without_private_hits(output: str) -> str:
-    """A search through a whole folder prints lines of its private files, behind their names."""
-    if not any(name in output for name in (".env", ".pem", ".key", ".npmrc", ".netrc")):
-        return output
-    return _SEARCH_HIT.sub(
-        lambda hit: f"{hit[1]}{hit[2]}{MARK}" if is_private(hit[1]) and "=" in hit[0] else hit[0],
-        output,
+    return (
+        (reader or shows or not part.readable)
+        and not part.edits_in_place
+        and any(map(is_private, files))
     )
+
+
+def without_private_lines(output: str) -> str:
+    """A search or a diff of a folder prints lines of its private files, behind their names."""
+    if not any(sign in output for sign in _SIGNS):
+        return output
+    kept: list[str] = []
+    in_private_diff = False
+    for line in output.split("\n"):
+        if line.startswith("diff --git "):
+            in_private_diff = is_private(line.rpartition(" ")[2])
+        elif in_private_diff and line[:1] in "+- @":
+            continue
+        elif (hit := _SEARCH_HIT.match(line)) and "=" in line and is_private(hit[1]):
+            line = hit[0] + MARK
+        kept.append(line)
+    return "\n".join(kept)
 
 
 def without_private_content(command: str, parts: Sequence[Part]) -> str:
     """A command that writes a private file spells out what goes into it."""
-    in_place = [part for part in parts if part.call.program in ("sed", "perl")]
-    files = [path for part in parts for path in part.writes]
-    if not any(map(is_private, files + [word for part in in_place for word in part.words])):
-        return command
-    for part in parts:
-        contents = [part.stdin.strip(), part.call.code]
-        if part.call.program in ("echo", "printf") or part in in_place:
-            contents += [w for w in part.call.arguments if w[:1] != "-" and not is_private(w)]
-        for content in filter(None, contents):
-            if content not in command:  # It was typed with escapes.
-                return f"{MARK} > {next(filter(is_private, [*files, *part.words]), '')}"
-            command = command.replace(content, MARK)
+    for at, part in enumerate(parts):
+        named = part.words if part.edits_in_place or not part.readable else ()
+        in_code = (
+            re.findall(r"""["']([\w./-]+)["']""", part.call.code)
+            if "write" in part.call.code
+            else ()
+        )
+        if not (files := [path for path in (*part.writes, *named, *in_code) if is_private(path)]):
+            continue
+        source = parts[at - 1] if part.piped else part
+        if source.stdin:
+            old, new = source.stdin.strip(), MARK
+        elif source.edits_in_place:
+            old, new = source.typed, f"{source.call.program} -i {MARK} {files[0]}"
+        elif source.call.program in ("echo", "printf"):
+            old, new = source.typed, f"{source.call.program} {MARK}"
+        elif source.call.code or not source.readable:
+            old, new = source.typed, f"echo {MARK} >> {files[0]}"
+        else:
+            continue
+        if old not in command:  # It was typed with escapes, so where it ends is not known.
+            return f"echo {MARK} >> {files[0]}"
+        command = command.replace(old, new, 1)
     return command

@@ -48,7 +48,11 @@ class Redactor:
 
     def _redact(self, texts: list[bytes]) -> list[str]:
         spans = [sorted(self._spans(text)) if text else [] for text in texts]
-        secrets = {text[a:b] for text, found in zip(texts, spans, strict=True) for a, b in found}
+        secrets = {
+            text[a:b].strip(b"\"'")
+            for text, found in zip(texts, spans, strict=True)
+            for a, b in found
+        }
         texts = [_replace(text, found) for text, found in zip(texts, spans, strict=True)]
         # A password such as "postgres" is also an ordinary word, and stays where it is one.
         echoes = [secret for secret in secrets if len(secret) >= 8 and not secret.isalpha()]

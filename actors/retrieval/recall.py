@@ -61,4 +61,5 @@ def _is_in_place(edit: Edit, checkout: Path) -> bool:
 
 
 def _words(line: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+(?:[.-]\w+)*", line.lower()))
+    mark = "#" if line.lstrip().startswith(("#", "//")) else ""  # A comment is not what it quotes.
+    return frozenset(mark + word for word in re.findall(r"\w+(?:[.-]\w+)*", line.lower()))

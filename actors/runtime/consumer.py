@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
@@ -48,15 +49,16 @@ class Consumer:
     async def _follow(self) -> NoReturn:
         while True:
             self._woken = trio.Event()
-            with trio.fail_after(self.inbox.hang_limit_s):
-                found = await self._advance()
+            cursor = cursors.read(self.db.reader, self.inbox.name)
+            async with self.db.retrying if cursor.is_suspect else nullcontext():
+                with trio.fail_after(self.inbox.hang_limit_s):
+                    found = await self._advance(cursor)
             if not found:
                 await self._woken.wait()
 
-    async def _advance(self) -> bool:
-        cursor = cursors.read(self.db.reader, self.inbox.name)
+    async def _advance(self, cursor: Cursor) -> bool:
         # After a crash, go through its batch one by one, to find the entry that is to blame.
-        size = 1 if cursor.position < cursor.suspect_until else _BATCH
+        size = 1 if cursor.is_suspect else _BATCH
         if not (batch := self.entries_after(self.db.reader, cursor.position, size)):
             return False
         done = Cursor(position=batch[-1], suspect_until=max(cursor.suspect_until, batch[-1]))

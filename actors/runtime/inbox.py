@@ -56,9 +56,9 @@ class Inbox:
         """
         await self._accept(partial(self._answer, decoder, handle))
 
-    async def refuse(self) -> NoReturn:
+    async def refuse(self, cause: str) -> NoReturn:
         """Stand in for an actor that is down, so that nobody waits for it."""
-        await self._accept(lambda request, _: request.send(self._unavailable()))
+        await self._accept(lambda request, _: request.send(self._unavailable(cause)))
 
     async def let_callers_leave(self) -> None:
         """Closing the socket drops the replies that are still on their way."""
@@ -99,10 +99,10 @@ class Inbox:
             raise
         finally:
             if not request.answered:
-                await request.send(self._unavailable())
+                await request.send(self._unavailable("it was stopped"))
 
-    def _unavailable(self) -> bytes:
-        return wire.failed(Unavailable(f"The {self.name} is down. See hardwon.log for the cause."))
+    def _unavailable(self, cause: str) -> bytes:
+        return wire.failed(Unavailable(f"The {self.name} is down: {cause}. See hardwon.log."))
 
 
 def _decode(decoder: msgpack.Decoder[M], data: bytes) -> M:

@@ -11,10 +11,12 @@ _BUSY_RECHECK_S = 1
 @dataclass
 class Lifetime:
     idle_exit_s: float
+    check_home: Callable[[], None]  # Does not return if the process has lost its data folder.
     _last_activity: float = field(default_factory=trio.current_time)
     _stopped: trio.Event = field(default_factory=trio.Event)
 
     def note_activity(self) -> None:
+        self.check_home()
         self._last_activity = trio.current_time()
 
     def stop(self) -> None:

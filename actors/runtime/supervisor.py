@@ -22,7 +22,7 @@ REST_S = 300
 class Child:
     name: ActorName
     run: Callable[[], Awaitable[object]]  # Makes a fresh actor each time.
-    stand_in: Callable[[], Awaitable[object]]  # Runs while the actor does not.
+    stand_in: Callable[[str], Awaitable[object]]  # Runs while the actor does not, given why.
     essential: bool = False  # Past its limit of restarts it takes the supervisor down.
 
 
@@ -30,6 +30,13 @@ class Child:
 class Supervisor:
     feed: Feed
     down: set[ActorName] = field(default_factory=set[ActorName])
+    _last_crash: dict[ActorName, tuple[float, str]] = field(
+        default_factory=dict[ActorName, tuple[float, str]]
+    )
+
+    def troubles(self) -> dict[ActorName, str]:
+        since = trio.current_time() - REST_S
+        return {name: cause for name, (at, cause) in self._last_crash.items() if at >= since}
 
     async def run(self, children: Sequence[Child]) -> None:
         async with trio.open_nursery() as nursery:
@@ -41,6 +48,7 @@ class Supervisor:
         while True:
             cause = await _run_until_it_fails(child)
             now = trio.current_time()
+            self._last_crash[child.name] = now, cause
             crashes = [at for at in crashes if now - at < WINDOW_S] + [now]
             pause = min(FIRST_PAUSE_S * 2 ** (len(crashes) - 1), LONGEST_PAUSE_S)
             if len(crashes) > MOST_RESTARTS:
@@ -52,7 +60,7 @@ class Supervisor:
                 pause = REST_S
             self.down.add(child.name)
             with trio.move_on_after(pause):
-                await child.stand_in()
+                await child.stand_in(cause)
             self.down.remove(child.name)
             self.feed.alert("restart", child.name, cause)
 

@@ -10,10 +10,10 @@ from . import vocabulary as known
 from .vocabulary import Purpose
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
-_NUMBER = re.compile(r"[\d.]+[smh]?$")
 _PATH = re.compile(r"/|::|^\.+$|\.[A-Za-z]\w{0,5}(:\d+)?$")
 _VERSIONED = re.compile(r"^(python|pypy|pip)[\d.]*$")
 _INSTALLED = re.compile(r"(^|/)(\.bin|bin|Scripts)/[^/.]+(\.\d+)?$")
+_QUERY = re.compile(r"(?i)(?:^| )(?:select |show |ping$|get |keys |\\[dl]|\.(?:tables|schema))")
 _INLINE = {"-c", "-e", "--eval", "-p"}
 
 
@@ -32,16 +32,18 @@ class Invocation(Struct, frozen=True, kw_only=True):
     @property
     def manner(self) -> str:
         """Equal for two calls that differ only in their files, or in what they print."""
-        lead = [word for word in self.lead if not _is_quiet(word)]
-        options = sorted(o for o in self.options if o.split("=")[0] not in known.QUIET_OPTIONS)
-        return " ".join([*lead, *self.goals[:1], *options])
+        lead = [word for word in self.lead if not known.is_quiet(word)]
+        return " ".join([*lead, *self.goals[:1], *self.telling_options])
 
+    @property
+    def telling_options(self) -> list[str]:
+        return sorted(option for option in self.options if not known.is_quiet(option))
 
-def _is_quiet(word: str) -> bool:
-    name = word.partition("=")[0]
-    return (
-        name in known.QUIET_WRAPPERS or name in known.QUIET_VARIABLES or bool(_NUMBER.match(word))
-    )
+    @property
+    def settings(self) -> list[str]:
+        """The options and variables that bear on its result."""
+        variables = (w for w in self.lead if _ASSIGNMENT.match(w) and not known.is_quiet(w))
+        return [*variables, *self.telling_options]
 
 
 def _name(word: str) -> str:
@@ -54,6 +56,8 @@ def read_invocation(words: Sequence[str]) -> Invocation:
     program = _name(typed)
     script = typed if "/" in typed and not _INSTALLED.search(typed) else ""
     code = ""
+    if (program, *words[at + 1 : at + 2]) == ("docker", "compose"):
+        at, program = at + 1, "docker-compose"
     if program in known.INTERPRETERS:
         at, program, script, code = _interpreted(words, at)
     arguments = tuple(words[at + 1 :])
@@ -99,7 +103,7 @@ def _skip_wrappers(words: Sequence[str]) -> int:
 
 
 def _skip_options(words: Sequence[str], at: int) -> int:
-    while at < len(words) and (words[at].startswith("-") or _NUMBER.match(words[at])):
+    while at < len(words) and (words[at].startswith("-") or known.NUMBER.match(words[at])):
         takes_value = words[at] in (*known.OPTIONS_WITH_VALUE, "-u", "-n") and words[at] != "-m"
         at += 1 + takes_value
     return at
@@ -138,7 +142,8 @@ def _sort_arguments(
             if word == name and rest and _takes(program, word, rest[-1]):
                 word = f"{word}={rest.pop()}"
             narrows = name in known.FILTERS or (name in known.FILTERS_WITH_VALUE and word != name)
-            (filters if narrows and word != "-p=no:cacheprovider" else options).append(word)
+            narrows |= program == "make" and name in ("-n", "-i")
+            (filters if narrows and not word.startswith("-p=no:") else options).append(word)
         else:
             (paths if _PATH.search(word) else goals).append(word)
     if known.PROGRAMS.get(program) in known.CHECKS:
@@ -155,7 +160,7 @@ def _takes(program: str, option: str, following: str) -> bool:
         return False
     if option == "--test" and program == "node":
         return False
-    return option in known.OPTIONS_WITH_VALUE or bool(_NUMBER.match(following))
+    return option in known.OPTIONS_WITH_VALUE or bool(known.NUMBER.match(following))
 
 
 def _purpose(program: str, script: str, arguments: Sequence[str], goals: Sequence[str]) -> Purpose:
@@ -163,6 +168,10 @@ def _purpose(program: str, script: str, arguments: Sequence[str], goals: Sequenc
         return "look"
     if not program:
         return "look"  # Variables alone, which no later command line sees.
+    if program in known.DATABASE_CLIENTS and _QUERY.search(" ".join(arguments)):
+        return "look"
+    if program == "kubectl" and goals[:1] == ["get"]:
+        return "look"
     if program == "git":
         return _purpose_of_git(arguments, goals)
     if program == "node" and "--test" in arguments:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -11,12 +12,15 @@ from msgspec import Struct
 from .invocation import Invocation, read_invocation
 from .syntax import Group, Simple, Token, tokenize
 
+_MOST_PARTS = 100
+_LONGEST_REMEMBERED = 1000
 _SHELLS = {"sh", "bash", "zsh"}
 _THROWAWAY = re.compile(r"^/dev/|^/(private/|var/)?tmp/[^/]*$|^\$\{?TMP|\.(log|out)$")
 
 
 class Part(Struct, frozen=True, kw_only=True):
     text: str  # Enough to run it again: with what feeds it, without what only filters its output.
+    typed: str  # As it stands in the line, without its redirections.
     words: tuple[str, ...]
     call: Invocation
     folder: str = ""  # Where the `cd`s before it lead, from the folder that the line began in.
@@ -28,6 +32,11 @@ class Part(Struct, frozen=True, kw_only=True):
     readable: bool = True
 
     @property
+    def edits_in_place(self) -> bool:
+        in_place = (re.match(r"-[a-z]*i|--in-place", word) for word in self.words)
+        return self.call.program in ("sed", "gsed", "perl") and any(in_place)
+
+    @property
     def writes(self) -> list[str]:
         """The files that its output goes to, but for logs and scratch files."""
         files = [path for operator, path in self.redirects if operator.endswith((">", ">|"))]
@@ -36,16 +45,26 @@ class Part(Struct, frozen=True, kw_only=True):
         return [path for path in files if not _THROWAWAY.search(path)]
 
 
-@lru_cache(maxsize=256)
 def parts_of(line: str) -> tuple[Part, ...]:
-    tokens = tokenize(line)
-    if tokens is None:
-        words = tuple(line.split())
-        call = read_invocation(words)
-        return (Part(text=line, words=words, call=call, readable=False),)
+    """A line that is not Bash, or is beyond reason, is one part that cannot be read."""
+    return _remembered(line) if len(line) <= _LONGEST_REMEMBERED else _read(line)
+
+
+def _read(line: str) -> tuple[Part, ...]:
     reader = _Reader()
-    reader.sequence(tokens, exposed=True)
-    return tuple(reader.parts)
+    with suppress(RecursionError, _TooManyParts):
+        if (tokens := tokenize(line)) is not None:
+            reader.sequence(tokens, exposed=True)
+            return tuple(reader.parts)
+    words = tuple(line.split()[:_MOST_PARTS])
+    return (Part(text=line, typed=line, words=words, call=read_invocation(words), readable=False),)
+
+
+_remembered = lru_cache(maxsize=256)(_read)  # Capture reads each line once for every later one.
+
+
+class _TooManyParts(Exception):
+    pass
 
 
 def _split(tokens: list[Token], operators: tuple[str, ...]) -> list[tuple[list[Token], str]]:
@@ -117,10 +136,13 @@ class _Reader:
             self.folder, self.errexit, self.pipefail = outside
 
     def _simple(self, simple: Simple, exposed: bool, fed_by: str, piped: bool) -> None:
+        if len(self.parts) >= _MOST_PARTS:
+            raise _TooManyParts
         words = tuple(simple.words)
         self.parts.append(
             Part(
                 text=fed_by + _with_redirects(simple),
+                typed=simple.text,
                 words=words,
                 call=read_invocation(words),
                 folder=self.folder,

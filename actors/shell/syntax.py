@@ -41,14 +41,13 @@ Token = Simple | Group | str
 
 
 def tokenize(line: str) -> list[Token] | None:
-    """None if the line is not Bash, or is nested too deeply to read."""
+    """None if the line is not Bash."""
     root = Parser(_LANGUAGE).parse(line.encode()).root_node
-    tokens: list[Token] = []
-    try:
-        _walk(root, tokens)
-    except RecursionError:
+    if root.has_error:
         return None
-    return None if root.has_error else tokens
+    tokens: list[Token] = []
+    _walk(root, tokens)
+    return tokens
 
 
 def _walk(node: Node, tokens: list[Token]) -> None:
@@ -78,7 +77,7 @@ def _append(token: Simple | Group, tokens: list[Token]) -> None:
 def _command(node: Node, tokens: list[Token]) -> None:
     children = [node] if node.type == "variable_assignment" else node.children
     redirects = [child for child in children if child.type.endswith("_redirect")]
-    words = [_word(child) for child in children if child not in redirects]
+    words = [_word(child) for child in children if not child.type.endswith("_redirect")]
     _append(Simple(_text(node), words), tokens)
     for redirect in redirects:
         _redirect(redirect, tokens)

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...protocol.events import Edit, Edited, Ran
 from ..command_hooks import Payload, decode
@@ -47,19 +48,15 @@ class _Patch(Struct, rename="camel"):
 def read_command(payload: Payload) -> Ran:
     command = decode(payload.tool_input, _Command)
     result = decode(payload.tool_response, _Result)
-    # This event means exit 0, unless the host took another code for harmless, as with grep's 1.
-    exited_0 = not (result.return_code_interpretation or result.background_task_id)
-    return Ran(
+    ran = Ran(
         command=command.command,
         output="\n".join(filter(None, [result.stdout, result.stderr])),
-        exit_code=0 if exited_0 and not result.interrupted else None,
-        cut_short="background"
-        if result.background_task_id
-        else "interrupted"
-        if result.interrupted
-        else None,
         elevated=command.dangerously_disable_sandbox,
     )
+    if result.background_task_id or result.interrupted:
+        return replace(ran, cut_short="interrupted" if result.interrupted else "background")
+    # This event means exit 0, unless the host took another code for harmless, as with grep's 1.
+    return ran if result.return_code_interpretation else replace(ran, exit_code=0)
 
 
 def read_failed_command(payload: Payload) -> Ran:

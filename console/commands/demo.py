@@ -18,7 +18,7 @@ from ...bridges.hook_client import socket_folder
 from ...protocol.errors import HardwonError
 from ..client import Client
 from ..hook_command import install_client
-from ..output import report
+from ..output import report, say
 
 _FILES = {
     "app.py": 'from build_info import VERSION\n\nprint("shop", VERSION, "is ready")\n',
@@ -90,29 +90,29 @@ def demo(args: Namespace) -> None:
 
 
 def _play(args: Namespace, client: Client, project: Path) -> None:
-    def say(*lines: str) -> None:
-        if not args.json:
-            report(args, None, *lines)
-
     def act(agent: _Agent, command: str) -> str:
         output, card = agent.run(command)
-        say(f"   $ {command}", *([f"     {output}"] if output else []))
+        say(args, f"   $ {command}", *([f"     {output}"] if output else []))
         return card
 
     client.status()
-    say("1. In Claude Code, an agent meets an error and works out the fix.")
+    say(args, "1. In Claude Code, an agent meets an error and works out the fix.")
     first = _Agent("claude-code", "first", project, install_client(client.home, "claude-code"))
     for command in ("python app.py", "python tools/stamp.py", "python app.py"):
         act(first, command)
     _wait_until_learned(client)
 
-    say("", "2. Later the generated file is gone. In Codex, another command meets the same error.")
+    say(
+        args,
+        "",
+        "2. Later the generated file is gone. In Codex, another command meets the same error.",
+    )
     (project / "build_info.py").unlink()
     hook = install_client(client.home, "codex")
     if not (card := act(_Agent("codex", "second", project, hook), "python tools/report.py")):
         raise HardwonError("The demo got no card, which is a fault in Hardwon. Please report it.")
-    say("", "3. The hook answers at once, and the agent reads this beside the error:", "")
-    say(*(f"   {line}" for line in card.split("\n")))
+    say(args, "", "3. The hook answers at once, and the agent reads this beside the error:", "")
+    say(args, *(f"   {line}" for line in card.split("\n")))
 
     hook_ms, bare_ms = _time_the_hook(project, hook)
     report(

@@ -1,33 +1,38 @@
 """`install` and `uninstall`."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from ...bridges.hosts import HOSTS
+from ...protocol.bridge import Bridge
 from ..home import data_folder
 from ..hook_command import install_client
-from ..output import report
+from ..output import report, say
 
 
 def install(args: Namespace) -> None:
-    results: dict[str, object] = {}
-    lines: list[str] = []
-    for name in args.hosts:
-        bridge = HOSTS[name]
-        changed = bridge.install(install_client(data_folder(), name))
-        file = bridge.settings_file()
-        results[name] = {"file": str(file), "changed": changed}
-        lines.append(
-            f"{name}: {'hooks added to' if changed else 'the hooks are already in'} {file}"
-        )
-        lines.append(f"  {bridge.after_install}")
-    report(args, {"hosts": results}, *lines)
+    def add(bridge: Bridge) -> tuple[bool, str]:
+        changed = bridge.install(install_client(data_folder(), bridge.name))
+        done = "hooks added to" if changed else "the hooks are already in"
+        return changed, f"{done} {bridge.settings_file()}\n  {bridge.after_install}"
+
+    _for_each_host(args, add)
 
 
 def uninstall(args: Namespace) -> None:
+    def remove(bridge: Bridge) -> tuple[bool, str]:
+        changed = bridge.uninstall()
+        done = "hooks removed from" if changed else "no hooks of ours in"
+        return changed, f"{done} {bridge.settings_file()}"
+
+    _for_each_host(args, remove)
+
+
+def _for_each_host(args: Namespace, edit: Callable[[Bridge], tuple[bool, str]]) -> None:
+    """Each is reported as it is done, since the next may be refused."""
     results: dict[str, object] = {}
-    lines: list[str] = []
     for name in args.hosts:
-        changed, file = HOSTS[name].uninstall(), HOSTS[name].settings_file()
-        results[name] = {"file": str(file), "changed": changed}
-        lines.append(f"{name}: {'hooks removed from' if changed else 'no hooks of ours in'} {file}")
-    report(args, {"hosts": results}, *lines)
+        changed, text = edit(HOSTS[name])
+        results[name] = {"file": str(HOSTS[name].settings_file()), "changed": changed}
+        say(args, f"{name}: {text}")
+    report(args, {"hosts": results})

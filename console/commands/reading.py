@@ -24,7 +24,7 @@ def search(args: Namespace) -> None:
 
 
 def show(args: Namespace) -> None:
-    dossier = Client.here().about_project(Show(id=args.id.strip().lower()), Dossier)
+    dossier = Client.here().about_project(Show(id=args.id), Dossier)
     memory, sources = dossier.memory, dossier.sources
     lines = [in_full(memory), "", f"State: {memory.state}, revision {memory.revision}"]
     if memory.body.error and not memory.body.fix:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from ...protocol.messages import Status
 from ...protocol.text import count
 from ..client import Client
+from ..home import data_folder
 from ..output import report
 
 _LOSSES = {
@@ -29,7 +30,7 @@ def status(args: Namespace) -> None:
 
 
 def _warnings(now: Status) -> list[str]:
-    warnings = [f"The {actor} is down; hardwon.log has the cause." for actor in now.down]
+    warnings = [f"The {actor} failed lately: {cause}" for actor, cause in now.troubles.items()]
     if now.set_aside:
         warnings.append(
             f"{count(now.set_aside, 'event')} set aside after three crashes; see hardwon.log."
@@ -40,5 +41,5 @@ def _warnings(now: Status) -> list[str]:
 
 
 def stop(args: Namespace) -> None:
-    pid = Client.here().stop()
+    pid = Client(data_folder(), "/").stop()
     report(args, {"stopped": pid}, f"Stopped pid {pid}." if pid else "No supervisor is running.")

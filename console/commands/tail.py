@@ -12,7 +12,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.messages import Backlog, News
 from ..client import Client
 from ..home import feed_address
-from ..output import report
+from ..output import report, say
 
 _LOOK_UP_MS = 200  # A blocked nng call notices neither Ctrl-C nor a new connection.
 
@@ -20,8 +20,7 @@ _LOOK_UP_MS = 200  # A blocked nng call notices neither Ctrl-C nor a new connect
 def tail(args: Namespace) -> None:
     client, began = Client.here(), int(time.time() * 1e6)
     status = client.status()
-    if not args.json:
-        report(args, None, f"Following {status.root}. Press Ctrl-C to leave.")
+    say(args, f"Following {status.root}. Press Ctrl-C to leave.")
     with suppress(KeyboardInterrupt):
         for news in _follow(client, began):
             if news.project in (None, status.project):
