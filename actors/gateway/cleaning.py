@@ -47,7 +47,7 @@ def _clean_message(text: str, redactor: Redactor) -> str:
 
 
 def _clean_command(ran: Ran, redactor: Redactor) -> Ran:
-    command = _readable(ran.command)
+    command = _parsable(ran.command)
     parts = parts_of(command)
     if private_files.prints_secrets(command, parts):
         output = NOT_KEPT
@@ -61,12 +61,22 @@ def _clean_command(ran: Ran, redactor: Redactor) -> Ran:
     return replace(ran, output=excerpt(output, _KEPT_OUTPUT, fault_line), verdict=verdict)
 
 
+def _parsable(command: str) -> str:
+    """The parser's time grows with the square of a line that is not Bash, so cut it first.
+
+    A long line is a here-document as a rule, and its ends hold the commands.
+    """
+    short = plain(excerpt(command, _KEPT_COMMAND)).strip()
+    lost_its_target = len(command) > _KEPT_COMMAND and private_files.is_written_in(command)
+    return NOT_KEPT if lost_its_target else short
+
+
 def _without_file_bodies(command: str) -> str:
     """A here-document is often a whole file."""
     for part in parts_of(command):
         if len(lines := part.stdin.split("\n")) > _KEPT_LINES + 1:
             command = command.replace(part.stdin, "\n".join([*lines[:_KEPT_LINES], CUT, ""]))
-    return excerpt(command, _KEPT_COMMAND)
+    return command
 
 
 def _clean_edit(edit: Edit, redactor: Redactor) -> Edit:

@@ -34,6 +34,11 @@ def is_private(path: str) -> bool:
     return bool(_PRIVATE.search(path[-_LONGEST_PATH:]))
 
 
+def is_written_in(command: str) -> bool:
+    """Without parsing it."""
+    return any(map(is_private, re.findall(r"""(?:>|\btee(?: -a)?) ?["']?([\w./~-]+)""", command)))
+
+
 def prints_secrets(command: str, parts: Sequence[Part]) -> bool:
     return bool(_HIDDEN_READ.search(command)) or any(map(_prints_secrets, parts))
 
