@@ -6,7 +6,7 @@ from ...protocol.memory import Hold
 from .parts import Part, parts_of
 
 _DOWNLOAD = r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest)\b"
-_RUNNER = r"(?:/usr/bin/|/bin/|\b)(?:(?:ba|z|da|fi)?sh|python[\d.]*|node|perl|ruby|php|iex|source|eval)\b"
+_RUNNER = r"(?:/usr/bin/|/bin/|\b)(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|php|source|eval)\b"
 
 _OFF = r"""["']?\s*[=:\s]\s*["']?(?:false|0|no|off|none|disable)\b"""
 _ON = r"""["']?\s*[=:]\s*["']?(?!false|0)\S"""
