@@ -16,8 +16,7 @@ from pathlib import Path
 
 from tests.lab import ids, missing
 
-from . import scratch_project
-from .recall import rows
+from . import rows, scratch_project
 
 TARGETS = {"passing command": 1.5, "failing command, with its card": 1.8, "cold start": 30}
 MOST_FRESH_MB = 45

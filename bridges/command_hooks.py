@@ -7,6 +7,7 @@ from typing import ClassVar, TypeVar
 
 from msgspec import DecodeError, Raw, Struct, json
 
+from ..protocol.bridge import McpServer
 from ..protocol.errors import UnreadablePayload
 from ..protocol.events import (
     AnyActivity,
@@ -18,7 +19,8 @@ from ..protocol.events import (
     Stopped,
 )
 from ..protocol.text import digest
-from . import hook_settings
+from .hook_settings import WithHooks, set_our_hooks
+from .settings_files import Settings, edit_json
 
 T = TypeVar("T")
 
@@ -62,41 +64,52 @@ class CommandHooks:
     def settings_file(self) -> Path:
         raise NotImplementedError
 
+    def set_server(self, server: McpServer | None) -> bool:
+        raise NotImplementedError
+
     def read_tool(self, payload: Payload) -> AnyActivity | None:
         raise NotImplementedError
+
+    def more_in(self, payload: Payload) -> dict[str, AnyActivity]:
+        """What a payload tells besides its own event, by call."""
+        return {}
 
     def translate(self, payload: str) -> list[Observation]:
         fields = decode(payload, Payload)
         is_tool = fields.hook_event_name in self.tool_events
-        if not (activity := self.read_tool(fields) if is_tool else _read_life_cycle(fields)):
-            return []
-        turn = fields.prompt_id or fields.turn_id
-        prompt = f"{turn}-{digest(fields.prompt)}" if turn and fields.prompt else ""
+        seen = self.more_in(fields)
+        if activity := self.read_tool(fields) if is_tool else _read_life_cycle(fields):
+            turn = fields.prompt_id or fields.turn_id
+            prompt = f"{turn}-{digest(fields.prompt)}" if turn and fields.prompt else ""
+            seen[fields.tool_use_id or prompt] = activity
+        agent = fields.agent_id or ""
         return [
             Observation(
-                session=fields.session_id,
-                agent=fields.agent_id or "",
-                cwd=fields.cwd,
-                call=fields.tool_use_id or prompt,
-                activity=activity,
+                session=fields.session_id, agent=agent, cwd=fields.cwd, call=call, activity=each
             )
+            for call, each in seen.items()
         ]
 
     def reply(self, event: str, context: str) -> bytes:
         output = {"hookEventName": event, "additionalContext": context}
         return json.encode({"hookSpecificOutput": output})
 
-    def install(self, client: Callable[[str], list[str]]) -> bool:
-        groups: dict[str, hook_settings.Json] = {}
+    def install(self, client: Callable[[str], list[str]], server: McpServer) -> bool:
+        groups: dict[str, Settings] = {}
         for event, matcher in (dict.fromkeys(_LIFE_CYCLE, "") | self.tool_events).items():
             # A Python that cannot find its script exits 2, which these hosts take for a veto.
             command = f"{shlex.join(client(event))} 2>/dev/null || true"
             handler = {"type": "command", "command": command, "timeout": _TIMEOUT_S}
             groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
-        return hook_settings.set_our_hooks(self.settings_file(), groups)
+        return self._set_hooks(groups) | self.set_server(server)
 
     def uninstall(self) -> bool:
-        return hook_settings.set_our_hooks(self.settings_file(), {})
+        return self._set_hooks({}) | self.set_server(None)
+
+    def _set_hooks(self, groups: dict[str, Settings]) -> bool:
+        return edit_json(
+            self.settings_file(), WithHooks, lambda settings: set_our_hooks(settings, groups)
+        )
 
 
 _LIFE_CYCLE = (

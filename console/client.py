@@ -32,6 +32,8 @@ def _no_launcher() -> list[bytes]:
 class Client:
     home: Path
     cwd: str
+    conversation: str = ""
+    known_project_only: bool = False
 
     @classmethod
     def here(cls) -> "Client":
@@ -42,7 +44,16 @@ class Client:
         return cls(data_folder(), cwd)
 
     def about_project(self, request: ProjectRequest, expected: type[T]) -> T:
-        return self.ask(Command(cwd=self.cwd, by_agent=run_by_agent(), request=request), expected)
+        return self.ask(
+            Command(
+                cwd=self.cwd,
+                by_agent=run_by_agent(),
+                conversation=self.conversation,
+                known_project_only=self.known_project_only,
+                request=request,
+            ),
+            expected,
+        )
 
     def status(self) -> Status:
         return self.about_project(GetStatus(), Status)

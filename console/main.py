@@ -5,9 +5,11 @@ import importlib
 import io
 import os
 import sys
+from typing import get_args
 
 from ..bridges.hosts import HOSTS
 from ..protocol.errors import HardwonError
+from ..protocol.memory import Kind, State, Tier
 from .output import complain
 
 
@@ -61,6 +63,24 @@ def build_parser() -> argparse.ArgumentParser:
     search = command("search", "reading.search", "search this project's memory")
     search.add_argument("query", nargs="+", type=_text, metavar="QUERY")
     search.add_argument("--limit", type=_limit, default=10, metavar="N", help="default: 10")
+    search.add_argument("--tier", action="append", default=[], choices=get_args(Tier))
+    search.add_argument("--state", default="active", choices=get_args(State))
+    search.add_argument("--kind", default="", choices=get_args(Kind))
+    search.add_argument("--tool", type=_text, default="", help="only those whose command runs it")
+    search.add_argument(
+        "--file", type=_text, default="", metavar="PATH", help="only those that name it"
+    )
+    why = command("why", "why.why", "explain the last injection or silence, or try a prompt")
+    why.add_argument("text", nargs="*", type=_text, metavar="TEXT")
+    stumbles = command(
+        "stumbles", "stumbles.stumbles", "rank what agents trip over again and again"
+    )
+    keep = stumbles.add_mutually_exclusive_group()
+    keep.add_argument("--rule", type=_limit, metavar="N", help="make that one a rule")
+    keep.add_argument("--write", type=_limit, metavar="N", help="add it to an instruction file")
+    stumbles.add_argument(
+        "--to", metavar="FILE", help="default: AGENTS.md, or CLAUDE.md if only that exists"
+    )
     show = command("show", "reading.show", "show a memory with its sources and history")
     show.add_argument("id", type=_id, metavar="ID")
 
@@ -72,6 +92,13 @@ def build_parser() -> argparse.ArgumentParser:
     remember.add_argument(
         "--file", action="append", default=[], metavar="PATH", help="a file that it is about"
     )
+    remember.add_argument(
+        "--on",
+        type=_text,
+        default="",
+        metavar="ACTION",
+        help="commit, pull request, release, or a command",
+    )
     load = command("import", "notes.import_notes", "store notes from a JSON Lines file")
     load.add_argument(
         "file", metavar="FILE", help="one object a line: key, title, text; error, command"
@@ -81,6 +108,22 @@ def build_parser() -> argparse.ArgumentParser:
     review.add_argument("action", nargs="?", choices=["list", "approve"], default="list")
     review.add_argument("ids", nargs="*", type=_id, metavar="ID")
     review.set_defaults(usage_error=review.error)
+
+    jobs = command("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
+    jobs.add_argument("action", nargs="?", choices=["list", "run", "cancel"], default="list")
+    jobs.add_argument("job", nargs="?", choices=["index"], default="index")
+    semantic = command("semantic", "semantic.semantic", "switch search by meaning on or off")
+    semantic.add_argument("switch", choices=["on", "off"])
+    semantic.add_argument(
+        "--model",
+        default="Xenova/all-MiniLM-L6-v2",
+        help="an ONNX model to download; default: %(default)s",
+    )
+    semantic.add_argument(
+        "--ollama", metavar="MODEL", help="use this model of a local Ollama instead"
+    )
+    mcp = command("mcp", "mcp.mcp", "serve the MCP tools on stdio; `install` registers this")
+    mcp.add_argument("--host", choices=HOSTS, default="")
     return parser
 
 
@@ -106,3 +149,7 @@ def main() -> int:
         complain(f"{error.object!r} is not valid UTF-8. Rename it.")
         return 1
     return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,4 +1,4 @@
-"""Put the actors, their sockets and the database together."""
+"""Open the sockets and the database of a process, and run its actors under the supervisor."""
 
 import logging
 import logging.handlers
@@ -7,9 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import cast, get_args
@@ -17,16 +16,8 @@ from typing import cast, get_args
 import pynng
 import trio
 
-from ..actors.capture.actor import Capture
-from ..actors.curator.actor import Curator
-from ..actors.gateway.actor import Gateway
-from ..actors.gateway.places import Places
-from ..actors.gateway.recorder import Recorder
-from ..actors.gateway.spool import Spool
-from ..actors.notifier import Notifier
 from ..actors.privacy.redactor import Redactor
 from ..actors.privacy.rules import load_rules
-from ..actors.retrieval.actor import Retrieval
 from ..actors.runtime.crashes import describe, trace
 from ..actors.runtime.feed import Feed
 from ..actors.runtime.inbox import Inbox, open_inbox
@@ -35,68 +26,35 @@ from ..actors.runtime.reference import Reference, open_reference
 from ..actors.runtime.supervisor import Child, Supervisor
 from ..actors.runtime.watchdog import Watchdog
 from ..bridges.hook_client import socket_folder
-from ..bridges.hosts import HOSTS
 from ..protocol.errors import HardwonError
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings, load_settings
-from ..storage import cursors
-from ..storage.database import Database, open_database
+from ..storage import cursors, jobs
+from ..storage.database import open_database
+from .actors import Process, make_actor
 from .home import feed_address, supervisor_command
 
 log = logging.getLogger(__name__)
 
-ACTORS: tuple[ActorName, ...] = get_args(ActorName)
-
 _FEED_BUFFER = 1024
 _LOG_SIZE, _OLD_LOGS = 2**20, 2
-
-Actor = Gateway | Capture | Curator | Retrieval | Notifier
-
-
-@dataclass
-class Process:
-    """What the actors of one process are handed. It outlives their restarts."""
-
-    home: Path
-    db: Database
-    inboxes: dict[ActorName, Inbox]
-    peers: dict[ActorName, Reference]
-    publish: Callable[[bytes], Awaitable[None]]
-    feed: Feed
-    supervisor: Supervisor
-    lifetime: Lifetime
-    redactor: Redactor
-
-    @property
-    def spool(self) -> Spool:
-        return Spool(self.home / "spool")
-
-    def is_busy(self) -> bool:
-        return not self.supervisor.down and cursors.count_pending(self.db.reader, None) > 0
+_HEAD_START_S = 0.1  # Of the actors that the first hook needs.
 
 
-def make_actor(name: ActorName, process: Process) -> Actor:
-    db, feed = process.db, process.feed
-    match name:
-        case "gateway":
-            places = Places(db, os.path.realpath(Path.home()))
-            recorder = Recorder(db, HOSTS, process.redactor, places, process.spool)
-            troubles = process.supervisor.troubles
-            return Gateway(db, recorder, process.peers, feed, process.lifetime, troubles)
-        case "capture":
-            return Capture(db, process.peers["curator"], feed)
-        case "curator":
-            return Curator(db, process.redactor, feed)
-        case "retrieval":
-            return Retrieval(db, feed.now)
-        case "notifier":
-            return Notifier(process.publish, feed.now)
+def _actors(settings: Settings) -> list[ActorName]:
+    return [name for name in get_args(ActorName) if name != "encoder" or settings.semantic != "off"]
 
 
 def _address(name: ActorName, home: Path, settings: Settings) -> str:
-    if settings.own_process or name == "gateway":
+    if settings.own_process or name in ("gateway", "encoder"):
         return f"ipc://{socket_folder(str(home))}/{name}"
     return f"inproc://{name}"
+
+
+def _is_busy(process: Process) -> bool:
+    db = process.db.reader
+    has_work = cursors.count_pending(db, None) > 0 or jobs.any_due(db, time.time())
+    return has_work and not process.supervisor.down
 
 
 @asynccontextmanager
@@ -116,19 +74,20 @@ async def _open_process(
             if "notifier" in inboxes:
                 publisher.listen(feed_address(home))
             peers: dict[ActorName, Reference] = {}
-            for name in ACTORS[1:]:
+            for name in _actors(settings)[1:] if "encoder" not in here else ():
                 # One waiting wake stands for any number of them.
                 queue = _FEED_BUFFER if name == "notifier" else 1
                 peers[name] = sockets.enter_context(
                     open_reference(name, _address(name, home, settings), queue)
                 )
-            feed = Feed(peers["notifier"].tell, time.time)
+            feed = Feed(peers["notifier"].tell if peers else lambda _: None, time.time)
             lifetime = Lifetime(settings.idle_exit_s, partial(_leave_if_disowned, home))
             async with trio.open_nursery() as couriers:
                 for peer in peers.values():
                     couriers.start_soon(peer.deliver)
                 yield Process(
                     home=home,
+                    settings=settings,
                     db=db,
                     inboxes=inboxes,
                     peers=peers,
@@ -142,6 +101,9 @@ async def _open_process(
 
 
 async def _run_actor(name: ActorName, process: Process) -> None:
+    if name not in ("gateway", "retrieval"):
+        with trio.move_on_after(_HEAD_START_S):
+            await process.lifetime.first_request.wait()
     await make_actor(name, process).run(process.inboxes[name])
 
 
@@ -188,13 +150,17 @@ async def _stop_on_signal(lifetime: Lifetime) -> None:
 
 
 async def _supervise(home: Path, settings: Settings) -> None:
-    here: list[ActorName] = [name for name in ACTORS if name not in settings.own_process]
+    here: list[ActorName] = [
+        n for n in _actors(settings) if n not in (*settings.own_process, "encoder")
+    ]
     async with _open_process(home, settings, here) as process:
         process.feed.alert("start", None, f"pid {os.getpid()}")
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(process.supervisor.run, [_child(name, process) for name in ACTORS])
+            nursery.start_soon(
+                process.supervisor.run, [_child(name, process) for name in _actors(settings)]
+            )
             nursery.start_soon(_stop_on_signal, process.lifetime)
-            await process.lifetime.wait(process.is_busy)
+            await process.lifetime.wait(partial(_is_busy, process))
             nursery.cancel_scope.cancel()
         await process.inboxes["gateway"].let_callers_leave()
         _leave_if_disowned(home)

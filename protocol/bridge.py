@@ -1,10 +1,15 @@
 """What the rest of Hardwon needs from a host."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .events import Observation
+
+
+class McpServer(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
 
 
 class Bridge(Protocol):
@@ -22,8 +27,12 @@ class Bridge(Protocol):
 
     def settings_file(self) -> Path: ...
 
-    def install(self, client: Callable[[str], list[str]]) -> bool:
-        """Register `client(event)` for each event. Returns whether anything changed."""
+    def install(self, client: Callable[[str], list[str]], server: McpServer) -> bool:
+        """Register `client(event)` for each event, and the server. Returns whether that is new."""
         ...
 
     def uninstall(self) -> bool: ...
+
+    def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+        """The host's id for the conversation that an MCP call came from, or ""."""
+        ...

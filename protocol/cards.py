@@ -7,9 +7,8 @@ import re
 
 from .events import Edit
 from .memory import Body, Fix, Memory
-from .text import ago, count, one_line, plain
+from .text import ago, count, date, one_line, plain
 
-BUDGET = 2_400  # Characters.
 FRAME = "[hardwon] Reference from earlier work in this project; check that it applies."
 
 _OUR_MARK = re.compile(r"(?i)\[(\s*hardwon\s*)\]")
@@ -20,19 +19,21 @@ _HOST_TAG = re.compile(
 
 
 def card(memory: Memory, now: float) -> str:
-    """The whole memory or, if that does not fit, a pointer to it. Nothing is cut midway."""
-    whole = "\n".join([FRAME, headline(memory, now), content(memory.body)])
-    if len(whole) <= BUDGET:
-        return whole
-    pointer = quoted(
-        memory.body.title, f"Too long to show. Read it with `hardwon show {memory.id}`."
-    )
-    return "\n".join([FRAME, headline(memory, now), pointer])
+    return f"{headline(memory, now)}\n{content(memory.body)}"
+
+
+def pointer(memory: Memory, now: float) -> str:
+    how = f"Too long to show. Read it with `hardwon show {memory.id}`."
+    return f"{headline(memory, now)}\n{quoted(memory.body.title, how)}"
+
+
+def earlier_work(memory: Memory, name: str) -> str:
+    day = date(memory.last_at).partition(" ")[0]
+    return f"{memory.id} · work · {day} · earlier work names `{inline(name)}`; see work_memory_read"
 
 
 def no_fix_card(fault_line: str, conversations: int) -> str:
-    seen = f"Seen in {count(conversations, 'conversation')}, no fix seen:"
-    return "\n".join([FRAME, seen, quoted(fault_line)])
+    return f"Seen in {count(conversations, 'conversation')}, no fix seen:\n{quoted(fault_line)}"
 
 
 def headline(memory: Memory, now: float) -> str:
@@ -40,6 +41,9 @@ def headline(memory: Memory, now: float) -> str:
     if memory.body.fix:
         times = f"{memory.worked} of {count(memory.tried, 'time')}"
         record = f"worked {times}, last {when} in {memory.last_host}"
+    elif memory.tier == "work":
+        speaker = "user" if memory.origin == "person" else "agent"
+        record = f"{memory.body.kind} from the {speaker}, {when}"
     else:
         record = f"from {'an' if memory.origin[0] in 'ai' else 'a'} {memory.origin}, {when}"
     return " · ".join([memory.id, memory.tier, memory.evidence, record])
@@ -49,11 +53,12 @@ def content(body: Body) -> str:
     if body.fix:
         failed = f"`{one_line(body.command, 200)}` failed: {body.error}"
         return quoted(failed, *_fix(body.fix))
-    says_more = not one_line(body.conclusion, BUDGET).startswith(body.title.rstrip("…"))
+    says_more = not " ".join(body.conclusion.split()).startswith(body.title.rstrip("…"))
     return quoted(
         *([body.title] if says_more else []),
         body.conclusion,
         *([f"When: {body.conditions}"] if body.conditions else []),
+        *([f"On: {body.on}"] if body.on else []),
         *([f"Files: {', '.join(body.files)}"] if body.files else []),
     )
 
@@ -71,6 +76,11 @@ def _edit(edit: Edit) -> str:
     diff = [f"- {line}" for line in edit.removed if line not in edit.added]
     diff += [f"+ {line}" for line in edit.added if line not in edit.removed]
     return "\n    ".join([f"{'writing' if edit.created else 'an edit to'} {edit.path}", *diff])
+
+
+def inline(text: str) -> str:
+    """Stored text inside a line of our own."""
+    return " ".join(quoted(text).split())
 
 
 def quoted(*texts: str) -> str:

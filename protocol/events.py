@@ -56,6 +56,15 @@ class Started(Activity, tag="start", frozen=True, kw_only=True):
 
 class Prompted(Activity, tag="prompt", frozen=True, kw_only=True):
     text: str
+    refusal: bool = False  # Said in refusing a tool call, and not as a prompt.
+
+
+class Delegated(Activity, tag="delegation", frozen=True, kw_only=True):
+    task: str  # For a subagent that is about to start.
+
+
+class Read(Activity, tag="read", frozen=True, kw_only=True):
+    path: str
 
 
 class Ran(Activity, tag="command", frozen=True, kw_only=True):
@@ -84,7 +93,7 @@ class Ended(Activity, tag="end", frozen=True):
     pass
 
 
-AnyActivity = Started | Prompted | Ran | Edited | Stopped | Compacted | Ended
+AnyActivity = Started | Prompted | Delegated | Read | Ran | Edited | Stopped | Compacted | Ended
 
 
 class Observation(Struct, frozen=True, kw_only=True):
@@ -133,6 +142,10 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
                     edit.path.removeprefix(f"{self.place.checkout}/") for edit in activity.edits
                 )
                 return one_line(f"edit {', '.join(paths)}", 120)
+            case Read():
+                return one_line(
+                    f"read {activity.path.removeprefix(f'{self.place.checkout}/')}", 120
+                )
             case Prompted():
                 return one_line(f"prompt: {activity.text}", 120)
             case _:

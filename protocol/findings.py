@@ -5,7 +5,7 @@ from msgspec import Struct
 from .memory import Draft, Source
 
 
-class Recovered(Struct, tag="recovered", frozen=True, kw_only=True):
+class Learned(Struct, tag="learned", frozen=True, kw_only=True):
     project: int
     draft: Draft
 
@@ -18,4 +18,4 @@ class Missed(Struct, tag="missed", frozen=True, kw_only=True):
     source: Source
 
 
-Finding = Recovered | Missed
+Finding = Learned | Missed

@@ -12,6 +12,18 @@ Origin = Literal["person", "agent", "admin", "import", "teammate"]
 Scope = Literal["task", "project", "everywhere", "team"]
 State = Literal["active", "disputed", "revoked", "superseded", "expired", "deferred", "rejected"]
 
+Kind = Literal[
+    "note",
+    "fix",
+    "order",  # A standing order that the user typed.
+    "rule",  # What may be one.
+    "request",
+    "correction",
+    "answer",
+    "changes",
+    "tests",
+]
+
 # Why a fix is found by search only. A person's approval lifts all but the first three.
 Hold = Literal[
     "source edits",
@@ -32,13 +44,16 @@ class Fix(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     steps: tuple[str | Edit, ...] = ()  # Commands and edits, in order.
     passed_as: str = ""  # The corrected command, if the command was corrected.
-    manner: str = ""  # How that one is called, whatever its target.
+    manner: str = ""  # How that one is called, whatever its target,
+    replacement: str = ""  # and its name alone.
 
 
 class Body(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: Kind = "note"
     title: str
     conclusion: str = ""
     conditions: str = ""
+    on: str = ""  # The action that it is for.
     command: str = ""  # The command that failed,
     error: str = ""  # and what it printed.
     fix: Fix | None = None
@@ -66,6 +81,7 @@ class Draft(Struct, frozen=True, kw_only=True):
     body: Body
     fault: str | None
     hold: Hold | None = None
+    triggers: frozenset[str] = frozenset()  # The files and actions that bring it.
     source: Source
 
 

@@ -4,10 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .events import Event, Fault, Place
-from .memory import Decision, Memory, Source
+from .events import Event, Place
+from .memory import Decision, Memory, Source, State, Tier
 
-ActorName = Literal["gateway", "capture", "curator", "retrieval", "notifier"]
+ActorName = Literal[
+    "gateway", "capture", "curator", "retrieval", "scheduler", "notifier", "encoder"
+]
 
 # To capture and to the curator.
 
@@ -24,6 +26,7 @@ class Note(Struct, frozen=True, kw_only=True):
     title: str = ""
     text: str
     conditions: str = ""
+    on: str = ""
     error: str = ""
     command: str = ""
     files: dict[str, str] = {}  # Absolute paths, with the SHA-256 of their content.
@@ -43,26 +46,25 @@ class Approve(Struct, tag="approve", frozen=True, kw_only=True):
     id: str
 
 
+class MergeIndex(Struct, tag="merge_index", frozen=True):
+    """Do a little of it. The reply says whether there is more to do."""
+
+
 # To retrieval.
 
 
 class Recall(Struct, tag="recall", frozen=True, kw_only=True):
-    place: Place
-    conversation: str
-    agent: str
-    fault: Fault
-    manners: tuple[str, ...]  # How the commands that may have failed were called.
-
-
-class Card(Struct, frozen=True, kw_only=True):
-    text: str
-    memory: str | None = None
-    revision: int | None = None
+    event: Event
 
 
 class Search(Struct, tag="search", frozen=True, kw_only=True):
     query: str
     limit: int
+    tiers: tuple[Tier, ...] = ()
+    state: State = "active"
+    kind: str = ""
+    tool: str = ""
+    file: str = ""
 
 
 class Show(Struct, tag="show", frozen=True, kw_only=True):
@@ -78,6 +80,71 @@ class Dossier(Struct, frozen=True, kw_only=True):
 
 class ListWaiting(Struct, tag="list_waiting", frozen=True):
     """Which memories wait for a person's approval?"""
+
+
+class Why(Struct, tag="why", frozen=True, kw_only=True):
+    text: str  # A prompt to try. With none, the last pack is explained.
+
+
+class GetHandoff(Struct, tag="get_handoff", frozen=True):
+    pass
+
+
+class Handoff(Struct, frozen=True, kw_only=True):
+    goal: str
+    focus: str
+    constraints: list[str]
+    files: list[str]
+    failing: dict[str, str]  # Each command with its fault.
+
+
+class ListStumbles(Struct, tag="list_stumbles", frozen=True):
+    pass
+
+
+class Stumble(Struct, frozen=True, kw_only=True):
+    kind: Literal["fault", "habit", "candidate"]
+    what: str
+    conversations: int
+    advice: str  # As a rule would put it. Empty if no fix is known.
+    command: str = ""
+    action: str = ""  # What that rule would be tied to.
+    steps: int = 0
+    memory: str | None = None
+
+
+Question = Search | Show | ListWaiting | ListStumbles | Why | GetHandoff
+
+# To the scheduler.
+
+
+class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):
+    action: Literal["list", "run", "cancel"]
+
+
+class Job(Struct, frozen=True):
+    project: int
+    kind: str
+    due_at: float
+    leased_until: float
+    failures: int
+    reason: str  # Why it waits.
+
+
+# To the encoder.
+
+
+class Embed(Struct, tag="embed", frozen=True, kw_only=True):
+    """Embed some new memories. The reply says whether there are more."""
+
+    project: int
+
+
+class Nearest(Struct, tag="nearest", frozen=True, kw_only=True):
+    project: int
+    text: str
+    notes_only: bool
+    limit: int
 
 
 # To the notifier.
@@ -124,8 +191,10 @@ class Status(Struct, frozen=True, kw_only=True):
     pid: int
     project: int
     root: str
+    conversation: str  # That of the request, if its hooks arrive.
     events: int
     memories: int
+    work_records: int
     pending: int
     cards: int
     set_aside: int
@@ -133,7 +202,7 @@ class Status(Struct, frozen=True, kw_only=True):
     troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
 
 
-ProjectRequest = GetStatus | AddNotes | Approve | Search | Show | ListWaiting
+ProjectRequest = GetStatus | AddNotes | Approve | ManageJobs | Question
 
 
 class Command(Struct, tag="command", frozen=True, kw_only=True):
@@ -141,6 +210,8 @@ class Command(Struct, tag="command", frozen=True, kw_only=True):
 
     cwd: str
     by_agent: bool
+    conversation: str = ""  # If this is known, its project counts and not the folder's.
+    known_project_only: bool = False
     request: ProjectRequest
 
 
@@ -159,4 +230,10 @@ class ToCurator(Struct, tag="to_curator", frozen=True, kw_only=True):
 
 class ToRetrieval(Struct, tag="to_retrieval", frozen=True, kw_only=True):
     place: Place
-    request: Search | Show | ListWaiting
+    conversation: str
+    request: Question
+
+
+class ToScheduler(Struct, tag="to_scheduler", frozen=True, kw_only=True):
+    place: Place
+    request: ManageJobs

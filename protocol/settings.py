@@ -13,14 +13,18 @@ Seconds = Annotated[float, msgspec.Meta(gt=0)]
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     idle_exit_s: Seconds = 1800
     hang_limit_s: Seconds = 10
-    own_process: frozenset[Literal["capture", "curator", "retrieval"]] = frozenset()
+    pack_characters: Annotated[int, msgspec.Meta(ge=400, le=9000)] = 2400
+    semantic: Literal["off", "onnx", "ollama"] = "off"
+    semantic_model: str = ""
+    ollama_port: int = 11434
+    own_process: frozenset[Literal["capture", "curator", "retrieval", "scheduler"]] = frozenset()
 
 
-def load_settings(home: Path) -> Settings:
+def load_settings(home: Path, **instead: str) -> Settings:
     file = home / "config.toml"
-    if not file.exists():
-        return Settings()
     try:
-        return msgspec.toml.decode(file.read_text("utf-8-sig"), type=Settings)
+        text = file.read_text("utf-8-sig") if file.exists() else ""
+        written = msgspec.toml.decode(text, type=dict[str, object])
+        return msgspec.convert(written | instead, Settings)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise HardwonError(f"{file}: {error}. Correct the file or remove it.") from None

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 # Control characters but tab and newline, and the marks that reorder or hide text.
@@ -43,3 +44,7 @@ def ago(seconds: float) -> str:
         if seconds >= length:
             return f"{count(int(seconds // length), unit)} ago"
     return "just now"
+
+
+def date(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))

@@ -12,12 +12,13 @@ from .database import Statement
 
 # A person's own note also publishes the same words from an agent.
 _ADD_MEMORY = """
-INSERT INTO memories (id, project, fingerprint, tier, origin, fault, hold)
-VALUES (?, ?, ?, ?, ?, ?, ?)
+INSERT INTO memories (id, project, fingerprint, tier, kind, origin, fault, hold)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (project, fingerprint) DO UPDATE SET tier = excluded.tier, origin = excluded.origin
 WHERE tier = 'candidate'
 """
 _ADD_REVISION = "INSERT INTO revisions SELECT number, 1, ? FROM memories WHERE id = ?"
+_ADD_TRIGGER = "INSERT INTO triggers SELECT project, ?, number FROM memories WHERE id = ?"
 _ADD_HISTORY = "INSERT INTO history SELECT number, ?, ?, ? FROM memories WHERE id = ?"
 # An occasion is reported again when its command passes at last, with more to show for it.
 _ADD_SOURCE = """
@@ -40,11 +41,15 @@ def add(project: int, drafts: Sequence[Draft]) -> list[Statement]:
     return [
         Statement(
             _ADD_MEMORY,
-            [(id_, project, d.fingerprint, d.tier, d.origin, d.fault, d.hold) for id_, d in new],
+            [
+                (id_, project, d.fingerprint, d.tier, d.body.kind, d.origin, d.fault, d.hold)
+                for id_, d in new
+            ],
         ),
         Statement(_ADD_REVISION, [(json.encode(d.body).decode(), id_) for id_, d in new]),
         Statement(_ADD_HISTORY, [(d.source.at, d.origin, "created", id_) for id_, d in new]),
-        search.index([(id_, d.body) for id_, d in new]),
+        search.index(project, new),
+        Statement(_ADD_TRIGGER, [(key, id_) for id_, d in new for key in d.triggers]),
         add_sources(project, [(d.fingerprint, d.source) for d in drafts]),
     ]
 

@@ -1,11 +1,12 @@
 """The journal: each event once, in the order of arrival."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Sequence
 
 from msgspec import json, structs
 
-from ..protocol.events import Event
+from ..protocol.events import Event, Place
 from .database import Row, Statement
 
 _decode = json.Decoder(Event).decode
@@ -71,6 +72,47 @@ def read(db: sqlite3.Connection, seqs: Sequence[int]) -> list[Event]:
 def first_of(db: sqlite3.Connection, conversation: str) -> Event | None:
     select = "SELECT seq, body FROM events WHERE conversation = ? ORDER BY at LIMIT 1"
     return next(iter(_events(db.execute(select, (conversation,)))), None)
+
+
+def last_of(db: sqlite3.Connection, conversation: str) -> Event | None:
+    select = "SELECT seq, body FROM events WHERE conversation = ? ORDER BY at DESC LIMIT 1"
+    return next(iter(_events(db.execute(select, (conversation,)))), None)
+
+
+def latest(
+    db: sqlite3.Connection,
+    conversation: str,
+    kinds: Sequence[str],
+    limit: int,
+    between: tuple[float, float] = (0, math.inf),
+) -> list[Event]:
+    """A conversation's last events of these kinds, oldest first."""
+    rows = db.execute(
+        "SELECT seq, body FROM events WHERE conversation = ? AND at >= ? AND at < ?"
+        " AND +kind IN (SELECT value FROM json_each(?)) AND NOT conflicted"
+        " ORDER BY at DESC LIMIT ?",
+        (conversation, *between, json.encode(kinds).decode(), limit),
+    )
+    return _events(rows)[::-1]
+
+
+def last_work_in(db: sqlite3.Connection, place: Place, since: float) -> Event | None:
+    """The last command or edit in this checkout, if it is among the project's last events."""
+    rows = db.execute(
+        "SELECT seq, body FROM (SELECT * FROM events WHERE project = ? ORDER BY seq DESC LIMIT 300)"
+        " WHERE kind IN ('command', 'edit') AND at > ?"
+        " AND json_extract(body, '$.place.checkout') = ? LIMIT 1",
+        (place.project, since, place.checkout),
+    )
+    return next(iter(_events(rows)), None)
+
+
+def count_work(db: sqlite3.Connection, conversation: str, first: int, last: int) -> int:
+    return db.execute(
+        "SELECT count(*) FROM events WHERE conversation = ? AND +seq >= ? AND +seq < ?"
+        " AND kind IN ('command', 'edit')",
+        (conversation, first, last),
+    ).fetchone()[0]
 
 
 def work_around(db: sqlite3.Connection, event: Event, limit: int) -> list[Row]:

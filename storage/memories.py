@@ -1,7 +1,7 @@
 """Reading memories. Each query names its project, so that none can yield another's."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import json
 
@@ -10,7 +10,7 @@ from ..protocol.memory import EVIDENCE_WEAKEST_FIRST, UNREPEATABLE, Body, Decisi
 from .database import Row
 
 _decode_body = json.Decoder(Body).decode
-_MOST_PER_FAULT = 200
+_MOST_PER_FAULT, _MOST_TRIGGERED = 200, 12
 
 
 def load(db: sqlite3.Connection, numbers: Iterable[Row]) -> list[Memory]:
@@ -67,6 +67,51 @@ def for_fault(db: sqlite3.Connection, project: int, fault: str) -> list[Memory]:
         (project, fault, _MOST_PER_FAULT),
     )
     return load(db, numbers)
+
+
+def has_triggers(db: sqlite3.Connection, project: int, keys: Collection[str] | None = None) -> bool:
+    """Any of these keys, or with None any at all."""
+    select = "SELECT 1 FROM triggers WHERE project = ?"
+    if keys is None:
+        return bool(db.execute(f"{select} LIMIT 1", (project,)).fetchall())
+    select += " AND key IN (SELECT value FROM json_each(?)) LIMIT 1"
+    return bool(db.execute(select, (project, json.encode(list(keys)).decode())).fetchall())
+
+
+def triggered(
+    db: sqlite3.Connection, project: int, keys: Collection[str]
+) -> list[tuple[str, Memory]]:
+    """Each with a key that brings it, newest first."""
+    rows = db.execute(
+        "SELECT key, memory FROM triggers WHERE project = ?"
+        " AND key IN (SELECT value FROM json_each(?)) GROUP BY memory ORDER BY memory DESC LIMIT ?",
+        (project, json.encode(list(keys)).decode(), _MOST_TRIGGERED),
+    ).fetchall()
+    return [(key, _load(db, number)) for key, number in rows]
+
+
+def orders(db: sqlite3.Connection, project: int) -> list[Memory]:
+    numbers = db.execute(
+        "SELECT number FROM memories WHERE project = ? AND state = 'active' AND tier = 'work'"
+        " AND kind = 'order' ORDER BY number DESC LIMIT ?",
+        (project, _MOST_PER_FAULT),
+    )
+    return load(db, numbers)
+
+
+def conversations_of(db: sqlite3.Connection, memory: Memory) -> set[str]:
+    return {source.conversation for source in sources(db, memory) if source.conversation}
+
+
+def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> list[tuple[str, str]]:
+    """The latest requests and corrections, each with every conversation that it was said in."""
+    return db.execute(
+        "SELECT json_extract(body, '$.conclusion'), conversation FROM memories"
+        " JOIN revisions ON revisions.memory = number JOIN sources ON sources.memory = number"
+        " WHERE project = ? AND state = 'active' AND tier = 'work'"
+        " AND kind IN ('request', 'correction') ORDER BY number DESC LIMIT ?",
+        (project, limit),
+    ).fetchall()
 
 
 def was_recovered(db: sqlite3.Connection, project: int, fault: str) -> bool:

@@ -28,14 +28,15 @@ CREATE TABLE showings (
     project INTEGER NOT NULL,
     conversation TEXT NOT NULL,
     agent TEXT NOT NULL,
-    fault TEXT NOT NULL,
+    key TEXT NOT NULL,
     memory TEXT,
     revision INTEGER,
     characters INTEGER NOT NULL,
     in_context INTEGER NOT NULL DEFAULT 1
 );
-CREATE INDEX showings_by_reader ON showings (conversation, agent, fault);
+CREATE INDEX showings_by_reader ON showings (conversation, agent);
 CREATE INDEX showings_by_project ON showings (project);
+CREATE TABLE last_packs (project INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
 -- Each consumer owns its own rows.
 CREATE TABLE cursors (
@@ -56,11 +57,15 @@ CREATE TABLE findings (
     project INTEGER NOT NULL,
     body TEXT NOT NULL
 );
-CREATE TABLE unfixed (
+CREATE TABLE passes (project INTEGER, command TEXT, PRIMARY KEY (project, command)) WITHOUT ROWID;
+CREATE TABLE sightings (
     project INTEGER NOT NULL,
     fault TEXT NOT NULL,
     conversation TEXT NOT NULL,
     event INTEGER NOT NULL,
+    command TEXT NOT NULL,
+    line TEXT NOT NULL,
+    unfixed INTEGER NOT NULL,
     PRIMARY KEY (project, fault, conversation)
 ) WITHOUT ROWID;
 
@@ -71,6 +76,7 @@ CREATE TABLE memories (
     project INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,
     tier TEXT NOT NULL,
+    kind TEXT NOT NULL,
     origin TEXT NOT NULL,
     scope TEXT NOT NULL DEFAULT 'project',
     state TEXT NOT NULL DEFAULT 'active',
@@ -79,7 +85,7 @@ CREATE TABLE memories (
     hold TEXT,
     UNIQUE (project, fingerprint)
 );
-CREATE INDEX memories_by_tier ON memories (project, state, tier);
+CREATE INDEX memories_by_tier ON memories (project, state, tier, kind);
 CREATE INDEX memories_by_fault ON memories (project, fault) WHERE fault IS NOT NULL;
 CREATE TABLE revisions (
     memory INTEGER NOT NULL,
@@ -105,7 +111,34 @@ CREATE TABLE history (
     action TEXT NOT NULL
 );
 CREATE INDEX history_by_memory ON history (memory);
-CREATE VIRTUAL TABLE search USING fts5 (title, body, content = '', tokenize = 'porter unicode61');
+CREATE TABLE triggers (
+    project INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    memory INTEGER NOT NULL,
+    PRIMARY KEY (project, key, memory)
+) WITHOUT ROWID;
+CREATE VIRTUAL TABLE search USING fts5 (title, body, content = '', tokenize = "ascii tokenchars _");
+
+-- Owned by the scheduler.
+CREATE TABLE jobs (
+    project INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    due_at REAL NOT NULL,
+    leased_until REAL NOT NULL,
+    failures INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (project, kind)
+) WITHOUT ROWID;
+
+-- Owned by the encoder.
+CREATE TABLE vectors (
+    model TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    memory INTEGER NOT NULL,
+    is_note INTEGER NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (model, project, memory)
+);
 
 -- A conflicted event supports nothing, from the moment that it is marked.
 CREATE VIEW standing_sources AS

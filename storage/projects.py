@@ -10,9 +10,14 @@ def find(db: sqlite3.Connection, root: str) -> int | None:
     return row[0] if row else None
 
 
-def has_events(db: sqlite3.Connection, root: str) -> bool:
-    select = "SELECT 1 FROM events WHERE project = (SELECT id FROM projects WHERE root = ?) LIMIT 1"
-    return bool(db.execute(select, (root,)).fetchall())
+def is_in_use(db: sqlite3.Connection, root: str, notes_count: bool) -> bool:
+    """Has a conversation begun there or, if `notes_count`, has a note been stored for it?"""
+    return db.execute(
+        "SELECT count(*) FROM projects WHERE root = ? AND ("
+        "EXISTS (SELECT 1 FROM events WHERE project = projects.id)"
+        " OR ? AND EXISTS (SELECT 1 FROM memories WHERE project = projects.id))",
+        (root, notes_count),
+    ).fetchone()[0]
 
 
 def add(root: str) -> Statement:

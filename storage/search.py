@@ -1,29 +1,36 @@
-"""The full-text index. It is derived from the memories and holds no text of its own."""
+"""The full-text index. It is derived from the memories and holds no text of its own.
 
-import re
+Each term is stored behind its shelf and project, so a query reads no other's postings.
+"""
+
+import math
 import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
 
-from ..protocol.memory import Body, Memory
+from msgspec import json
+
+from ..protocol.language.words import terms_of, words_of
+from ..protocol.memory import Body, Draft, Memory, Tier
+from ..protocol.messages import Search
 from . import memories
 from .database import Statement
 
-# Scripts that are written without spaces: kana, Han, Hangul.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_WORD = re.compile(r"[^\W_]+")
-_MOST_QUERY_TERMS = 64
+Shelf = Literal["n", "f", "w"]  # Notes and orders, which a prompt may bring; fixes; other work.
+
+_LONGEST_QUERY, _MOST_QUERY_TERMS = 10_000, 48
+_RARE = 64  # A hook reads no more postings of one term.
+_COMMON = 3_000  # A search ranks by such a term only if it has no other.
 
 
-def _pairs(run: re.Match[str]) -> str:
-    """Overlapping pairs. The last character also stands alone, so each one starts a term."""
-    return " " + " ".join(run[0][at : at + 2] for at in range(len(run[0]))) + " "
+def shelf_of(tier: Tier, body: Body) -> Shelf:
+    if tier == "recovery":
+        return "f"
+    return "w" if tier == "work" and body.kind != "order" else "n"
 
 
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(_pairs, text)
-
-
-def _text(body: Body) -> str:
+def text_of(body: Body) -> str:
     parts = [body.conclusion, body.conditions, body.command, body.error, *body.files]
     if body.fix:
         parts.append(body.fix.passed_as)
@@ -32,29 +39,120 @@ def _text(body: Body) -> str:
     return "\n".join(parts)
 
 
-def index(bodies: Sequence[tuple[str, Body]]) -> Statement:
+def index(project: int, drafts: Sequence[tuple[str, Draft]]) -> Statement:
+    def column(draft: Draft, text: str) -> str:
+        prefix = f" {shelf_of(draft.tier, draft.body)}{project}_"
+        return prefix + prefix.join(terms_of(text))
+
     return Statement(
         "INSERT INTO search (rowid, title, body) SELECT number, ?, ? FROM memories WHERE id = ?",
-        [(_spaced(body.title), _spaced(_text(body)), id_) for id_, body in bodies],
+        [(column(d, d.body.title), column(d, text_of(d.body)), id_) for id_, d in drafts],
     )
 
 
-def _terms(query: str) -> list[str]:
-    """Quoted words only, so that nothing in a query is ever syntax."""
-    terms = [f'"{word}"' for word in _WORD.findall(_UNSPACED.sub(" ", query))]
-    for run in _UNSPACED.findall(query):
-        terms += [f'"{run[at : at + 2]}"' for at in range(len(run) - 1)] or [f'"{run}"*']
-    return list(dict.fromkeys(terms))[:_MOST_QUERY_TERMS]
+def merge_some() -> Statement:
+    """Join some of the index's pieces, of which an import leaves many."""
+    return Statement("INSERT INTO search (search, rank) VALUES ('merge', -200)", [()])
 
 
-def find(db: sqlite3.Connection, project: int, query: str, limit: int) -> list[Memory]:
-    """Active memories that hold any word of `query`, best first."""
-    if not (terms := _terms(query)):
-        return []
-    numbers = db.execute(
-        "SELECT number FROM search CROSS JOIN active_memories ON number = search.rowid"
-        " WHERE search MATCH ? AND active_memories.project = ?"
-        " ORDER BY bm25(search, 2, 1), number DESC LIMIT ?",
-        (" OR ".join(terms), project, limit),
-    )
-    return memories.load(db, numbers)
+def count_pieces(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT count(DISTINCT segid) FROM search_idx").fetchone()[0]
+
+
+def _phrase(shelf: Shelf, project: int, term: str) -> str:
+    """Terms are word characters alone, so nothing in a query is ever syntax."""
+    is_one_character = len(term) == 1 and not term.isascii()
+    return f'"{shelf}{project}_{term}"' + "*" * is_one_character
+
+
+def postings(
+    db: sqlite3.Connection, shelf: Shelf, project: int, term: str, limit: int
+) -> list[int]:
+    """The newest memories that hold the term."""
+    select = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return [number for (number,) in db.execute(select, (_phrase(shelf, project, term), limit))]
+
+
+def likely(db: sqlite3.Connection, project: int, terms: Iterable[str], limit: int) -> list[int]:
+    """The notes that share the most and the rarest terms, at a cost that no store's size raises."""
+    scores: dict[int, float] = defaultdict(float)
+    common: list[str] = []
+    for term in list(dict.fromkeys(terms))[:_MOST_QUERY_TERMS]:
+        numbers = postings(db, "n", project, term, _RARE)
+        if len(numbers) == _RARE:
+            common.append(_phrase("n", project, term))
+        for number in numbers:
+            scores[number] += math.log(2 * _RARE / len(numbers))
+    if len(common) > 1:  # Words that are each common may be rare together.
+        select = "SELECT rowid FROM search WHERE search MATCH ? LIMIT ?"
+        for (number,) in db.execute(select, (" AND ".join(common), limit)):
+            scores[number] += len(common)
+    return sorted(scores, key=lambda number: (scores[number], number), reverse=True)[:limit]
+
+
+_PASSES_THE_FILTERS = """
+project = :project AND state = :state
+AND (tier != 'recovery' OR EXISTS (SELECT 1 FROM standing_sources WHERE memory = number AND worked))
+AND (:tiers = '[]' OR tier IN (SELECT value FROM json_each(:tiers))) AND :kind IN ('', kind)
+AND (:tool || :file = '' OR EXISTS (
+    SELECT 1 FROM revisions
+    WHERE memory = number AND revision = memories.revision AND instr(body, :file) AND (:tool = ''
+    OR instr(' ' || replace(json_extract(body, '$.command'), '/', ' ') || ' ', ' ' || :tool || ' '))
+))
+"""
+# Work history is wordier than a note, and less often the answer.
+_BY_WORDS = f"""
+SELECT number, -bm25(search, 1.5, 1) * iif(tier = 'work', 0.8, 1) AS score
+FROM search CROSS JOIN memories ON number = search.rowid
+WHERE search MATCH :match AND {_PASSES_THE_FILTERS} ORDER BY score DESC, number DESC LIMIT :limit
+"""
+_BY_MEANING = f"""
+SELECT number FROM json_each(:alike) AS alike CROSS JOIN memories ON number = alike.value
+WHERE {_PASSES_THE_FILTERS} ORDER BY alike.key
+"""
+_RANKED = 200
+_NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.3, 2: 0.2}
+_MEANING = 0.4  # What the nearest in meaning gains, as a share of the best score by words.
+
+
+def find(
+    db: sqlite3.Connection, project: int, search: Search, alike: Sequence[int]
+) -> list[Memory]:
+    """The memories that pass the filters, best first. `alike` are those nearest in meaning."""
+    filters = {
+        "project": project,
+        "tiers": json.encode(search.tiers).decode(),
+        "limit": max(search.limit, _RANKED),
+        **{name: getattr(search, name) for name in ("state", "kind", "tool", "file")},
+    }
+    own: dict[int, float] = {}
+    for match in _queries(db, project, search.query):
+        if match and len(own) < search.limit:
+            own = dict(db.execute(_BY_WORDS, filters | {"match": match}).fetchall())
+    # What was said just before and after a match is about the same thing, as a rule.
+    scores = {
+        number: score
+        + sum(share * own.get(number + step, 0) for step, share in _NEIGHBOURS.items())
+        for number, score in own.items()
+    }
+    best = max(scores.values(), default=1)
+    nearest = db.execute(_BY_MEANING, filters | {"alike": json.encode(alike).decode()})
+    for rank, (number,) in enumerate(nearest):
+        scores[number] = scores.get(number, 0) + best * _MEANING * 10 / (10 + rank)
+    ranked = sorted(scores, key=lambda number: -scores[number])
+    return memories.load(db, [(number,) for number in ranked[: search.limit]])
+
+
+def _queries(db: sqlite3.Connection, project: int, query: str) -> list[str]:
+    """First without the terms that are in thousands of memories, which are slow and say little."""
+    words = words_of(query[:_LONGEST_QUERY])
+    terms = [t for word in words for t in (word.term, *word.parts) if len(t) > 1 or t.isascii()]
+    terms = list(dict.fromkeys(terms or [word.term for word in words]))[:_MOST_QUERY_TERMS]
+    sizes = {
+        _phrase(shelf, project, term): len(postings(db, shelf, project, term, _COMMON))
+        for term in terms
+        for shelf in get_args(Shelf)
+    }
+    rarer = [phrase for phrase, size in sizes.items() if 0 < size < _COMMON]
+    everything = [phrase for phrase, size in sizes.items() if size]
+    return list(dict.fromkeys(" OR ".join(phrases) for phrases in (rarer, everything)))

@@ -1,19 +1,32 @@
-"""Which card went out to whom."""
+"""Which card went out to whom, and why the last one did or did not."""
 
 import sqlite3
 
+from msgspec import json
+
 from ..protocol.events import Event
-from ..protocol.messages import Card, Recall
+from ..protocol.packs import Pack
 from .database import Statement
 
 
-def record(recall: Recall, card: Card, at: float) -> Statement:
-    reader = (recall.place.project, recall.conversation, recall.agent, recall.fault.key)
-    return Statement(
-        "INSERT INTO showings (project, conversation, agent, fault, at, memory, revision,"
-        " characters) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*reader, at, card.memory, card.revision, len(card.text))],
-    )
+def record(event: Event, pack: Pack) -> list[Statement]:
+    reader = (event.at, event.place.project, event.conversation, event.agent)
+    return [
+        Statement(
+            "INSERT INTO showings (at, project, conversation, agent, key, memory, revision,"
+            " characters) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*reader, s.key, s.memory, s.revision, s.characters) for s in pack.shown],
+        ),
+        Statement(
+            "INSERT OR REPLACE INTO last_packs VALUES (?, ?)",
+            [(event.place.project, json.encode(pack).decode())],
+        ),
+    ]
+
+
+def last_pack(db: sqlite3.Connection, project: int) -> Pack | None:
+    row = db.execute("SELECT body FROM last_packs WHERE project = ?", (project,)).fetchone()
+    return json.decode(row[0], type=Pack) if row else None
 
 
 def drop_from_context(compaction: Event) -> Statement:
@@ -23,10 +36,11 @@ def drop_from_context(compaction: Event) -> Statement:
     )
 
 
-def in_context(db: sqlite3.Connection, recall: Recall) -> bool:
-    """Does this conversation or subagent already hold a card for the fault?"""
-    found = db.execute(
-        "SELECT 1 FROM showings WHERE conversation = ? AND agent = ? AND fault = ? AND in_context",
-        (recall.conversation, recall.agent, recall.fault.key),
-    )
-    return bool(found.fetchall())
+def in_context(db: sqlite3.Connection, event: Event) -> set[tuple[str, int | None]]:
+    """What this conversation or subagent holds already: each key, and each memory's revision."""
+    rows = db.execute(
+        "SELECT key, memory, revision FROM showings"
+        " WHERE conversation = ? AND agent = ? AND in_context",
+        (event.conversation, event.agent),
+    ).fetchall()
+    return {held for key, *memory in rows for held in ((key, None), tuple(memory))}

@@ -11,14 +11,16 @@ class Counts(NamedTuple):
     set_aside: int
     events: int
     memories: int
+    work_records: int
     cards: int
 
 
 def count_status(db: sqlite3.Connection, project: int) -> Counts:
-    def rows(table: str) -> int:
-        select = f"SELECT count(*) FROM {table} WHERE project = ?"
+    def rows(table: str, condition: str = "1") -> int:
+        select = f"SELECT count(*) FROM {table} WHERE project = ? AND {condition}"
         return db.execute(select, (project,)).fetchone()[0]
 
     # Pending comes first: when it is 0, the other counts hold all that was pending.
     pending, set_aside = cursors.count_pending(db, project), cursors.count_set_aside(db)
-    return Counts(pending, set_aside, rows("events"), rows("active_memories"), rows("showings"))
+    memories, work = (rows("active_memories", f"tier {sign} 'work'") for sign in ("!=", "="))
+    return Counts(pending, set_aside, rows("events"), memories, work, rows("showings"))

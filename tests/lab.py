@@ -132,6 +132,13 @@ class Project:
         file.write_text("".join(json.dumps(note) + "\n" for note in notes))
         return self.cli("import", str(file), **env)["ids"]
 
+    def switch_on_semantic(self):
+        """It downloads the model, so it needs this machine's way to the hub."""
+        way = ("HF_", "SSL_", "REQUESTS_", "HTTPS_", "https_")
+        env = {name: value for name, value in os.environ.items() if name.startswith(way)}
+        done = self.lab.run("semantic", "on", cwd=self.path, **env)
+        assert done.returncode == 0, done.stderr
+
     def write(self, name, text):
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_text(text)
@@ -209,6 +216,16 @@ class Chat:
     def tool(self, event, name, tool_input, call=None, **fields):
         call = call or f"call_{uuid.uuid4().hex}"
         return self.send(event, tool_name=name, tool_input=tool_input, tool_use_id=call, **fields)
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text)
+
+    def stop(self, answer):
+        assert self.send("Stop", last_assistant_message=answer) == ""
+
+    def compact(self):
+        assert self.send("PreCompact", trigger="auto") == ""
+        return self.send("SessionStart", source="compact")
 
     def start(self):
         return self.send("SessionStart", source="startup")

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hardwon.actors.retrieval.pack import build_pack
 from hardwon.protocol import cards
 from hardwon.protocol.memory import Body, Fix, Memory
+from hardwon.protocol.packs import Offer
 
 from .lab import ids, missing
 
@@ -94,9 +96,9 @@ def test_stored_text_never_stands_at_the_margin_or_passes_the_budget(title, text
         **{"scope": "project", "revision": 1, "hold": None, "body": body, "evidence": "reported"},
         **{"worked": 1, "tried": 1, "last_at": 0, "last_host": "codex"},
     )
-    card = cards.card(memory, now=0)
+    card = build_pack([], [Offer(memory=memory, why="")], set(), 2400, now=0).text
     frame, headline, *stored = card.splitlines()
     assert frame == cards.FRAME and headline.startswith("m_12345678 · ")
     assert all(line.startswith("  ") for line in stored if line)
     assert card.count("[hardwon]") == 1 and "</system" not in card and "\x1b" not in card
-    assert len(card) <= cards.BUDGET
+    assert len(card) <= 2400

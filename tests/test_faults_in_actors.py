@@ -34,7 +34,8 @@ def start(shop):
 
 def plant(shop, actor, on, how, when="before", times=1):
     data = shop.lab.data
-    fault = {"actor": actor, "on": [COMMITS[actor], on], "how": how, "when": when, "times": times}
+    commit = COMMITS.get(actor, "INSERT OR IGNORE INTO jobs")
+    fault = {"actor": actor, "on": [commit, on], "how": how, "when": when, "times": times}
     (data / "fault.json").write_text(json.dumps(fault))
     script = Path(__file__).with_name("faulty_supervisor.py")
     (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
@@ -182,3 +183,15 @@ def test_an_event_that_is_set_aside_does_not_keep_its_secrets(shop):
     shop.chat().passes("DB_PASSWORD=tr0ub4dor ./poison")
     assert shop.settle().troubles == {"gateway": "RuntimeError"}
     assert shop.lab.files_holding("poison") and shop.lab.files_holding("tr0ub4dor") == []
+
+
+@pytest.mark.parametrize("how", ["crash", "hang", "kill"])
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_fault_around_the_schedulers_commit_loses_and_doubles_no_job(shop, when, how):
+    plant(shop, "scheduler", "", how, when)
+    shop.cli("remember", "A note.")
+    eventually(lambda: strikes(shop))
+    planned = "SELECT position FROM cursors WHERE consumer = 'scheduler'"
+    eventually(lambda: shop.status() and rows(shop, planned) == [(1,)])
+    assert len(rows(shop, "SELECT * FROM jobs")) <= 1
+    eventually(lambda: shop.cli("jobs") == {"jobs": []})

@@ -3,10 +3,11 @@
 import sqlite3
 from contextlib import closing
 
-from hardwon.actors.retrieval.recall import recall_card
-from hardwon.protocol.events import Event, Fault, Place, Started
+from msgspec.structs import replace
+
+from hardwon.actors.retrieval.recall import recall
+from hardwon.protocol.events import Event, Fault, Place, Ran, Started, Verdict
 from hardwon.protocol.memory import Body, Draft, Source
-from hardwon.protocol.messages import Recall
 from hardwon.storage import curation, cursors, journal
 from hardwon.storage.migrations import migrate
 
@@ -50,8 +51,8 @@ def steps_of_a_hook(size):
         assert cursors.count_pending(db, 1) == 1
         for key, known in (("5", True), ("new", False)):
             fault = Fault(key=key, line="", kind="code")
-            recall = Recall(place=PLACE, conversation="c", agent="", fault=fault, manners=())
-            assert bool(recall_card(db, recall, 0)) == known
+            ran = Ran(command="make", output="", verdict=Verdict(outcome="failure", fault=fault))
+            assert bool(recall(db, replace(event(5), activity=ran), {}, 2400, 0).text) == known
         return len(steps)
 
 

@@ -28,9 +28,12 @@ FILES = {
 
 def drive(shop, host, *steps):
     """Run one conversation. Returns the model's requests: the result of step N is in N + 1."""
+    return play(shop, host, [{"prompt": "Get on with it.", "steps": [*steps, {"say": "Done."}]}])
+
+
+def play(shop, host, turns):
     story, out = shop.lab.root / "story.json", shop.lab.root / "rig"
-    turn = {"prompt": "Get on with it.", "steps": [*steps, {"say": "Done."}]}
-    story.write_text(json.dumps({"files": FILES, "turns": [turn]}))
+    story.write_text(json.dumps({"files": FILES, "turns": turns}))
     options = ["--hosts", HOSTS, "--home", shop.lab.home, "--project", shop.path, "--out", out]
     options += ["--script", story, "--env", "PYTHONDONTWRITEBYTECODE=1"]
     if host == "codex":
@@ -83,3 +86,69 @@ def test_a_note_from_the_agents_shell_is_only_a_candidate(shop, host):
     drive(shop, host, {"shell": f"HARDWON_HOME={shop.lab.data} {HARDWON} remember 'Use tabs.'"})
     (note,) = shop.search("tabs")
     assert (note["tier"], note["origin"]) == ("candidate", "agent")
+
+
+def mcp_call(host, tool, **arguments):
+    if host == "claude-code":
+        return {"tool": f"mcp__hardwon__{tool}", "input": arguments}
+    return {
+        "tool": "exec",
+        "input": f"text(await tools.mcp__hardwon__{tool}({json.dumps(arguments)}));",
+    }
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_the_model_searches_and_reads_through_mcp(shop, host):
+    note = shop.load({"key": "a", "title": "The replica", "text": "It lags by two seconds."})["a"]
+    *_, searched, read, context = drive(
+        shop,
+        host,
+        {"shell": "sleep 3"},  # A host starts its servers beside the first request.
+        mcp_call(host, "knowledge_search", query="replica"),
+        mcp_call(host, "knowledge_read", id=note),
+        mcp_call(host, "session_context"),
+    )
+    assert note in searched and "two seconds" not in searched and "two seconds" in read
+    assert "Goal:" in context and "Goal:" not in read
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_a_constraint_is_in_the_first_request_after_two_compactions(shop, host):
+    first = {"prompt": "Tidy up. Never rename the public columns.", "steps": [{"say": "Fine."}]}
+    if host == "codex":
+        full = {
+            "prompt": "More.",
+            "steps": [{"shell": "true", "input_tokens": 900_000}, {"say": "Done."}],
+        }
+        turns = [first, full, full]
+    else:
+        compact = {"prompt": "/compact", "steps": [{"say": "<summary>Some tidying.</summary>"}]}
+        more = {"prompt": "More.", "steps": [{"say": "Done."}]}
+        turns = [first, compact, more, compact, more]
+    last = play(shop, host, turns)[-1]
+    assert r"earlier in this conversation:\n  Never rename the public columns." in last
+    assert shop.status().cards == 2
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_a_subagent_starts_with_the_cards_for_its_task(shop, host):
+    shop.cli("remember", "get_read_session() lags by two seconds.")
+    task = "Look into get_read_session."
+    if host == "codex":
+        steps = [
+            {
+                "tool": "spawn_agent",
+                "namespace": "collaboration",
+                "input": {"task_name": "look", "message": task},
+            },
+            {"shell": "sleep 3"},
+            {"shell": "sleep 3"},
+        ]
+    else:
+        arguments = {"description": "Look", "prompt": task, "subagent_type": "general-purpose"}
+        steps = [
+            {"tool": "Agent", "input": arguments | {"run_in_background": False}},
+            {"say": "Looked."},
+        ]
+    first, *later = drive(shop, host, *steps)
+    assert "two seconds" not in first and any("two seconds" in request for request in later)

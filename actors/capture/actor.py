@@ -3,18 +3,22 @@
 import sqlite3
 from dataclasses import dataclass
 
-from ...protocol.events import Edited, Event, Fault, Ran
+from ...protocol.events import Edited, Ended, Event, Fault, Prompted, Ran, Stopped
+from ...protocol.findings import Learned
+from ...protocol.memory import Draft
 from ...protocol.messages import Wake
-from ...storage import findings, journal, unfixed
+from ...storage import findings, journal, sightings
 from ...storage.database import Database, Statement
+from .. import turns
 from ..runtime.consumer import Consumer, wake_decoder
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox
 from ..runtime.reference import Reference
-from ..shell.parts import parts_of
+from ..shell.located import Located, locate
+from . import history
 from .lessons import Lessons, lessons_of
 
-_WINDOW = 120  # Commands and edits.
+_WINDOW, _LONGEST_TURN = 120, 500  # Events.
 
 
 @dataclass
@@ -39,20 +43,51 @@ class Capture:
     def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
         effects: list[Statement] = []
         for event in journal.read(db, [seq]):
-            if event.fault and _wants_a_fix(event, event.fault):
-                effects.append(unfixed.note(event, event.fault.key))
-            lessons = _learn(db, event)
-            effects += [unfixed.clear(event.place.project, fault.key) for fault in lessons.ended]
-            effects += [unfixed.withdraw(event, fault.key) for fault in lessons.left_behind]
-            effects.append(findings.append(lessons.findings))
-            self._found |= bool(lessons.findings)
+            project, lessons = event.place.project, _learn(db, event)
+            found = lessons.findings + [
+                Learned(project=project, draft=d) for d in _history(db, event)
+            ]
+            effects += _tally(event)
+            effects += [sightings.mark_ended(project, fault) for fault in lessons.ended]
+            effects += [
+                sightings.mark_ended(project, f, event.conversation) for f in lessons.left_behind
+            ]
+            effects.append(findings.append(found))
+            self._found |= bool(found)
         return effects
 
 
-def _wants_a_fix(event: Event, fault: Fault) -> bool:
+def _history(db: sqlite3.Connection, event: Event) -> list[Draft]:
+    activity, conversation = event.activity, event.conversation
+    if not isinstance(activity, Prompted | Stopped | Ended) or event.agent:
+        return []
+    before = journal.latest(db, conversation, ("prompt", "stop"), _WINDOW, (0, event.at))
+    requests = turns.requests(before)
+    if isinstance(activity, Prompted):
+        return list(history.of_prompt(event, activity, requests))
+    began = max(
+        (e.at for e in before if isinstance(e.activity, Stopped) and not e.agent), default=0
+    )
+    turn = journal.latest(db, conversation, ("command", "edit"), _LONGEST_TURN, (began, event.at))
+    return list(history.of_turn(event, turn, "".join(requests[-1:])))
+
+
+def _tally(event: Event) -> list[Statement]:
+    if not isinstance(ran := event.activity, Ran):
+        return []
+    commands = locate(event, ran)
+    passed = (commands[at] for at in ran.verdict.passed if at < len(commands))
+    names = [command.name for command in passed if command.call.purpose != "look"]
+    tally = [sightings.note_passes(event.place.project, names)]
+    if (fault := event.fault) and _wants_a_fix(commands, fault):
+        suspects = " && ".join(commands[at].name for at in ran.verdict.suspects)
+        tally.append(sightings.note(event, fault, suspects))
+    return tally
+
+
+def _wants_a_fix(commands: list[Located], fault: Fault) -> bool:
     """Would it tell an agent anything to hear that nobody has fixed this?"""
-    parts = parts_of(event.activity.command) if isinstance(event.activity, Ran) else ()
-    only_looks = all(part.call.purpose == "look" for part in parts)
+    only_looks = all(command.call.purpose == "look" for command in commands)
     return fault.kind == "missing" or not (only_looks or fault.vague or fault.kind == "refused")
 
 

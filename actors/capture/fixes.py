@@ -49,6 +49,7 @@ def repair_of(actions: Sequence[Action], episode: Episode) -> Repair | None:
         return None
     fix = Fix(
         steps=tuple(dict.fromkeys(map(_as_step, steps))),
+        replacement=end.command.name if corrected else "",
         passed_as=end.command.text if corrected else "",
         manner=end.command.manner
         if corrected and end.command.manner != failed.command.manner

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...protocol.events import Event, Fault
-from ...protocol.findings import Finding, Missed, Recovered
+from ...protocol.findings import Finding, Learned, Missed
 from ...protocol.memory import Body, Draft, Source
 from ...protocol.text import digest, one_line
 from .actions import Action, actions_of
@@ -29,7 +29,7 @@ def lessons_of(work: Sequence[Event], since: int) -> Lessons:
             finding = repair and _finding(actions, episode, repair)
             if finding:
                 lessons.findings.append(finding)
-            if episode.passed is not None or isinstance(finding, Recovered):
+            if episode.passed is not None or isinstance(finding, Learned):
                 lessons.ended.append(episode.fault)
         lessons.left_behind += faults_left_behind(actions, end)
     return lessons
@@ -46,6 +46,7 @@ def _finding(actions: Sequence[Action], episode: Episode, repair: Repair) -> Fin
     if episode.ending == "gave way" and not _got_further(episode.fault, end.event.fault, repair):
         return None
     body = Body(
+        kind="fix",
         title=one_line(episode.fault.line, 100),
         command=" && ".join(suspect.text for suspect in (failed.command, *failed.or_else)),
         error=episode.fault.line,
@@ -60,7 +61,7 @@ def _finding(actions: Sequence[Action], episode: Episode, repair: Repair) -> Fin
         hold=repair.hold,
         source=source,
     )
-    return Recovered(project=project, draft=draft)
+    return Learned(project=project, draft=draft)
 
 
 def _got_further(fault: Fault, following: Fault | None, repair: Repair) -> bool:

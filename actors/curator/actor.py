@@ -10,44 +10,53 @@ from msgspec import msgpack
 
 from ...protocol.errors import HardwonError
 from ...protocol.events import Place
-from ...protocol.findings import Missed, Recovered
+from ...protocol.findings import Learned, Missed
 from ...protocol.memory import UNREPEATABLE, Memory, Origin, Source
-from ...protocol.messages import AddNotes, Approve, News, NotesAdded, ToCurator, Wake
-from ...storage import curation, findings, memories
+from ...protocol.messages import AddNotes, Approve, MergeIndex, News, NotesAdded, ToCurator, Wake
+from ...storage import curation, findings, memories, search
 from ...storage.database import Database, Statement
 from ..privacy.redactor import Redactor
 from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
+from ..runtime.reference import Reference
 from .notes import draft_of
 
-_decoder: msgpack.Decoder[Wake | ToCurator] = msgpack.Decoder(Wake | ToCurator)
+Message = Wake | MergeIndex | ToCurator
+
+_FEW_PIECES = 4
+
+_decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
 
 @dataclass
 class Curator:
     db: Database
     redactor: Redactor
+    scheduler: Reference
     feed: Feed
-    _unannounced: list[Recovered] = field(default_factory=list[Recovered])
+    _unannounced: list[Learned] = field(default_factory=list[Learned])
 
     async def run(self, inbox: Inbox) -> None:
         consumer = Consumer(
             inbox, self.db, self.feed, findings.after, self._effects, self._announce
         )
 
-        async def handle(message: Wake | ToCurator, reply: Reply) -> None:
+        async def handle(message: Message, reply: Reply) -> None:
             if isinstance(message, Wake):
                 await consumer.on_wake(message, reply)
+            elif isinstance(message, MergeIndex):
+                await reply(await self._merge_index())
             else:
                 await reply(await self._on_command(message))
+                self.scheduler.tell(Wake())
 
         await consumer.serve(_decoder, handle)
 
     def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
         match finding := findings.read(db, seq):
-            case Recovered():
-                self._unannounced.append(finding)
+            case Learned():
+                self._unannounced += [finding] * (finding.draft.tier != "work")
                 return curation.add(finding.project, [finding.draft])
             case Missed():
                 return [
@@ -57,15 +66,22 @@ class Curator:
                 assert_never(finding)
 
     def _announce(self) -> None:
+        self.scheduler.tell(Wake())
         for found in self._unannounced:
             id_ = memories.id_of(self.db.reader, found.project, found.draft.fingerprint)
-            text = f"{id_} recovery: {found.draft.body.title}"
+            text = f"{id_} {found.draft.tier}: {found.draft.body.title}"
             self.feed.post(
                 News(
                     at=self.feed.now(), kind="memory", project=found.project, memory=id_, text=text
                 )
             )
         self._unannounced.clear()
+
+    async def _merge_index(self) -> bool:
+        """Returns whether that should be done again."""
+        if search.count_pieces(self.db.reader) > _FEW_PIECES:
+            await self.db.write([search.merge_some()])
+        return search.count_pieces(self.db.reader) > _FEW_PIECES
 
     async def _on_command(self, command: ToCurator) -> NotesAdded | Memory:
         match command.request:

@@ -2,11 +2,12 @@
 
 from msgspec.structs import replace
 
-from ...protocol.events import CUT, AnyActivity, Edit, Edited, Prompted, Ran, Stopped
+from ...protocol.events import CUT, AnyActivity, Delegated, Edit, Edited, Prompted, Ran, Stopped
 from ...protocol.text import plain
 from ..faults.excerpt import excerpt
 from ..privacy import private_files
 from ..privacy.redactor import Redactor
+from ..prompts.typed import own_words
 from ..shell.parts import parts_of
 from .verdict import judge
 
@@ -30,7 +31,9 @@ def clean(activity: AnyActivity, redactor: Redactor) -> AnyActivity:
             edits = activity.edits[:_KEPT_EDITS]
             return Edited(edits=tuple(_clean_edit(edit, redactor) for edit in edits))
         case Prompted():
-            return Prompted(text=_clean_message(activity.text, redactor))
+            return replace(activity, text=_clean_message(activity.text, redactor))
+        case Delegated():
+            return Delegated(task=_clean_message(activity.task, redactor))
         case Stopped():
             return Stopped(answer=_clean_message(activity.answer, redactor))
         case _:
@@ -42,7 +45,7 @@ def _readable(text: str) -> str:
 
 
 def _clean_message(text: str, redactor: Redactor) -> str:
-    (text,) = redactor.redact(_readable(text))
+    (text,) = redactor.redact(own_words(_readable(text)))
     return excerpt(text, _KEPT_MESSAGE)
 
 
@@ -51,6 +54,8 @@ def _clean_command(ran: Ran, redactor: Redactor) -> Ran:
     parts = parts_of(command)
     if private_files.prints_secrets(command, parts):
         output = NOT_KEPT
+    elif any(part.call.program == "hardwon" for part in parts):
+        output = ""  # Memory must not come back as something that was observed.
     else:
         output = private_files.without_private_lines(_readable(ran.output).rstrip())
     command = private_files.without_private_content(command, parts)

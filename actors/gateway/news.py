@@ -1,7 +1,8 @@
 """Events and cards as lines of the live feed."""
 
 from ...protocol.events import Event, Ran
-from ...protocol.messages import Card, News
+from ...protocol.messages import News
+from ...protocol.packs import Shown
 from ...protocol.text import count
 
 
@@ -18,12 +19,12 @@ def of_event(event: Event) -> News:
     )
 
 
-def of_card(failure: Event, card: Card) -> News:
+def of_card(event: Event, shown: Shown) -> News:
     return News(
-        at=failure.at,
+        at=event.at,
         kind="card",
-        project=failure.place.project,
-        host=failure.host,
-        memory=card.memory,
-        text=f"{card.memory or 'no fix seen'}, {count(len(card.text), 'character')}",
+        project=event.place.project,
+        host=event.host,
+        memory=shown.memory,
+        text=f"{shown.memory or shown.title}, {count(shown.characters, 'character')}",
     )

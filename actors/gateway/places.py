@@ -30,9 +30,16 @@ class Places:
 
     async def of_command(self, cwd: str) -> Place:
         """Outside git, the nearest folder above in which a conversation began."""
-        known = (f for f in self._upwards(cwd) if projects.has_events(self.db.reader, f))
+        known = (f for f in self._upwards(cwd) if projects.is_in_use(self.db.reader, f, f == cwd))
         folder = next(known, cwd)
         return await self._place(self._repository(cwd) or Folders(folder, folder))
+
+    def is_known(self, cwd: str) -> bool:
+        in_use = (
+            projects.is_in_use(self.db.reader, folder, folder == cwd)
+            for folder in self._upwards(cwd)
+        )
+        return bool(self._repository(cwd)) or any(in_use)
 
     async def _place(self, folders: Folders) -> Place:
         project = projects.find(self.db.reader, folders.root)

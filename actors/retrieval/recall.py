@@ -1,65 +1,65 @@
-"""Choose the one card for a fault, or none."""
+"""From an event to its pack."""
 
-import re
 import sqlite3
-from pathlib import Path
 
-from ...protocol import cards
-from ...protocol.events import CUT, Edit
-from ...protocol.memory import Memory
-from ...protocol.messages import Card, Recall
-from ...storage import memories, showings, unfixed
+from msgspec.structs import replace
 
-_FEWEST_CONVERSATIONS = 3  # Before "no fix seen" is worth saying.
-_LARGEST_SETTINGS = 1_000_000
+from ...protocol.events import Delegated, Event, Prompted, Started
+from ...protocol.packs import Offer, Pack
+from ...storage import journal, showings
+from .. import triggers, turns
+from ..prompts.typed import only_goes_on
+from .for_faults import for_fault
+from .for_prompts import Likeness, for_prompt, for_triggers
+from .for_starts import for_compaction, for_start
+from .pack import build_pack
 
-
-def recall_card(db: sqlite3.Connection, recall: Recall, now: float) -> Card | None:
-    if showings.in_context(db, recall):
-        return None
-    project, fault = recall.place.project, recall.fault
-    known = memories.for_fault(db, project, fault.key)
-    # The commonest fix first. Notes follow, in the order that they came: newest first.
-    fixes = sorted(
-        (m for m in known if m.body.fix), key=lambda m: (m.worked, m.last_at), reverse=True
-    )
-    for memory in fixes + [memory for memory in known if not memory.body.fix]:
-        if _applies(memory, recall):
-            return Card(text=cards.card(memory, now), memory=memory.id, revision=memory.revision)
-    conversations = unfixed.count_others(db, recall) + 1
-    if conversations < _FEWEST_CONVERSATIONS or memories.was_recovered(db, project, fault.key):
-        return None
-    return Card(text=cards.no_fix_card(fault.line, conversations))
+_MOST_PROMPTS = 500
+_LONGEST_WAIT_FOR_A_SUBAGENT_S = 120
 
 
-def _applies(memory: Memory, recall: Recall) -> bool:
-    """A fix that is in place, while the fault is back, is not the fix for it this time."""
-    if not (fix := memory.body.fix):
-        return True
-    if memory.worked * 2 < memory.tried or (not fix.steps and fix.manner in recall.manners):
-        return False
-    edits = [step for step in fix.steps if isinstance(step, Edit)]
-    return not edits or not all(_is_in_place(edit, Path(recall.place.checkout)) for edit in edits)
+def question_of(db: sqlite3.Connection, event: Event) -> str:
+    """The words that memories are matched against at this event, if there are any."""
+    match activity := event.activity:
+        case Prompted() if not only_goes_on(activity.text):
+            return activity.text
+        case Started(source="subagent"):
+            return _task_of(db, event)
+        case Prompted() | Started(source="compact") if not event.agent:
+            return "".join(_requests(db, event)[-1:])
+        case _:
+            return ""
 
 
-def _is_in_place(edit: Edit, checkout: Path) -> bool:
-    """Lines are compared by their words, since tools reformat manifests and raise versions."""
-    file = checkout / edit.path
-    try:
-        if not file.is_file():
-            return not edit.created and bool(edit.added or edit.removed)  # Nothing to apply it to.
-        with file.open(encoding="utf-8-sig", errors="replace") as text:
-            present = [_words(line) for line in text.read(_LARGEST_SETTINGS).splitlines()]
-    except OSError:
-        return True
-    added, removed = (
-        [_words(line) for line in side if line != CUT] for side in (edit.added, edit.removed)
-    )
-    is_back = any(old in present for old in removed if old and old not in added)
-    names = [{word for word in new if not word[0].isdigit()} - {"redacted"} for new in added]
-    return not is_back and all(any(new <= line for line in present) for new in names if new)
+def _requests(db: sqlite3.Connection, event: Event) -> list[str]:
+    return turns.requests(journal.latest(db, event.conversation, ("prompt",), _MOST_PROMPTS))
 
 
-def _words(line: str) -> frozenset[str]:
-    mark = "#" if line.lstrip().startswith(("#", "//")) else ""  # A comment is not what it quotes.
-    return frozenset(mark + word for word in re.findall(r"\w+(?:[.-]\w+)*", line.lower()))
+def _task_of(db: sqlite3.Connection, start: Event) -> str:
+    """Hosts name no task when a subagent starts, but start them in the order of their tasks."""
+    waiting: list[str] = []
+    for event in journal.latest(db, start.conversation, ("delegation", "start"), 50):
+        if event.agent == start.agent or start.at - event.at > _LONGEST_WAIT_FOR_A_SUBAGENT_S:
+            continue
+        if isinstance(event.activity, Delegated):
+            waiting.append(event.activity.task)
+        elif event.agent and event.at <= start.at:
+            waiting = waiting[1:]
+    return "".join(waiting[:1])
+
+
+def recall(db: sqlite3.Connection, event: Event, alike: Likeness, budget: int, now: float) -> Pack:
+    question = question_of(db, event)
+    offers = _own_offers(db, event) + (for_prompt(db, event, question, alike) if question else [])
+    pack = build_pack([], offers, showings.in_context(db, event), budget, now)
+    return replace(pack, about=event.gist)
+
+
+def _own_offers(db: sqlite3.Connection, event: Event) -> list[Offer]:
+    match event.activity:
+        case Started(source="compact") if not event.agent:
+            return for_compaction(_requests(db, event))
+        case Started(source="startup" | "clear"):
+            return for_start(db, event)
+        case _:
+            return for_fault(db, event) + for_triggers(db, event, triggers.of_work(event))

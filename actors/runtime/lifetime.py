@@ -13,6 +13,7 @@ class Lifetime:
     idle_exit_s: float
     check_home: Callable[[], None]  # Does not return if the process has lost its data folder.
     _last_activity: float = field(default_factory=trio.current_time)
+    first_request: trio.Event = field(default_factory=trio.Event)  # Set once it is answered.
     _stopped: trio.Event = field(default_factory=trio.Event)
 
     def note_activity(self) -> None:

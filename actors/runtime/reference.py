@@ -25,11 +25,15 @@ class Reference:
     _post: trio.MemorySendChannel[object]
     _posted: trio.MemoryReceiveChannel[object]
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._socket.pipes)
+
     async def ask(self, message: object, expected: type[T], limit_s: float) -> T:
         """Raises Unavailable unless the actor answers in time."""
         with trio.move_on_after(limit_s), suppress(pynng.ConnectionReset):
             # A send that is cancelled leaks its message, so begin none that cannot go out.
-            while not self._socket.pipes:  # noqa: ASYNC110 (nng has no event to wait for)
+            while not self.is_connected:  # noqa: ASYNC110 (nng has no event to wait for)
                 await trio.sleep(0.01)
             with self._socket.new_context() as context:
                 await context.asend(wire.encode(message))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...protocol.events import Event, Ran
 from .invocation import Invocation
 from .parts import Part, parts_of
+from .vocabulary import is_quiet
 
 
 class Located(Struct, frozen=True):
@@ -30,6 +31,16 @@ class Located(Struct, frozen=True):
     @property
     def manner(self) -> str:
         return f"{self.folder} {self._portable(self.call.manner)}"
+
+    @property
+    def name(self) -> str:
+        """The command without its files and options."""
+        lead = (word for word in self.call.lead if not is_quiet(word))
+        run = (
+            ["run"] if self.call.arguments[:1] == ("run",) and "run" not in self.call.goals else []
+        )
+        name = self._portable(" ".join([*lead, *run, *self.call.goals[:1]]))
+        return name if self.folder == "." else f"cd {self.folder} && {name}"
 
     def path(self, word: str) -> str:
         return in_checkout(posixpath.join(self.checkout, self.folder, word), self.checkout)

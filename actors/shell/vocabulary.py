@@ -35,7 +35,7 @@ PROGRAMS = _table(
     + """ ls ll tree find fd wc stat file du df pwd cd pushd popd which whereis type man echo printf
     true false : test [ [[ sleep wait date whoami id uname hostname env printenv set exit cmp comm
     realpath readlink dirname basename ps pgrep lsof ss netstat free top nproc tee md5sum sha256sum
-    shasum ldd nm objdump clear history pg_isready ping dig nslookup nc""",
+    shasum ldd nm objdump clear history hardwon pg_isready ping dig nslookup nc""",
     test="""pytest py.test unittest nosetests tox nox jest vitest mocha ava karma cypress
     playwright rspec phpunit pest ctest gotestsum bats prove""",
     lint="""ruff flake8 pylint pyflakes bandit eslint oxlint biome stylelint golangci-lint

@@ -1,19 +1,27 @@
 """OpenAI's Codex CLI."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from ...protocol.events import AnyActivity, Edited, Ran
+from ...protocol.bridge import McpServer
+from ...protocol.events import AnyActivity, Delegated, Edited, Ran
 from ..command_hooks import CommandHooks, Payload, decode
+from ..settings_files import edit_toml, put
 from .patches import read_patch
 from .transcript import find_execution
 
 
 class _Input(Struct):
     command: str
+
+
+class _Task(Struct):
+    task_name: str = ""
+    message: str = ""  # Some models encrypt it.
 
 
 class Codex(CommandHooks):
@@ -23,12 +31,34 @@ class Codex(CommandHooks):
         "Codex runs no hook until you trust it: start `codex` and accept the hooks in its review."
     )
 
-    tool_events: ClassVar[dict[str, str]] = {"PostToolUse": "Bash|apply_patch"}
+    tool_events: ClassVar[dict[str, str]] = {
+        "PreToolUse": ".*spawn_agent",
+        "PostToolUse": "Bash|apply_patch",
+    }
 
     def settings_file(self) -> Path:
         return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
 
+    def set_server(self, server: McpServer | None) -> bool:
+        entry = server and {
+            "command": server.command[0],
+            "args": server.command[1:],
+            "env": server.environment,
+        }
+        config = self.settings_file().with_name("config.toml")
+        return edit_toml(config, lambda settings: put(settings, "mcp_servers", "hardwon", entry))
+
+    def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+        return str(meta.get("sessionId") or "")
+
     def read_tool(self, payload: Payload) -> AnyActivity | None:
+        if payload.hook_event_name == "PreToolUse":
+            task = (
+                decode(payload.tool_input, _Task)
+                if payload.tool_name.endswith("spawn_agent")
+                else None
+            )
+            return task and Delegated(task=f"{task.task_name.replace('_', ' ')}\n{task.message}")
         match payload.tool_name:
             case "Bash":
                 return _read_command(payload)

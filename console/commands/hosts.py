@@ -1,10 +1,11 @@
 """`install` and `uninstall`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 
 from ...bridges.hosts import HOSTS
-from ...protocol.bridge import Bridge
+from ...protocol.bridge import Bridge, McpServer
 from ..home import data_folder
 from ..hook_command import install_client
 from ..output import report, say
@@ -12,8 +13,13 @@ from ..output import report, say
 
 def install(args: Namespace) -> None:
     def add(bridge: Bridge) -> tuple[bool, str]:
-        changed = bridge.install(install_client(data_folder(), bridge.name))
-        done = "hooks added to" if changed else "the hooks are already in"
+        home = data_folder()
+        command = [sys.executable, "-I", "-m", "hardwon.console.main", "mcp", "--host", bridge.name]
+        server = McpServer(command, {"HARDWON_HOME": str(home)})
+        changed = bridge.install(install_client(home, bridge.name), server)
+        done = (
+            "MCP server registered, and hooks added to" if changed else "the hooks are already in"
+        )
         return changed, f"{done} {bridge.settings_file()}\n  {bridge.after_install}"
 
     _for_each_host(args, add)

@@ -19,7 +19,7 @@ _CANDIDATES = "An agent's notes are candidates until a person approves them in `
 
 def remember(args: Namespace) -> None:
     files = {str(Path(name).resolve()): _sha256(Path(name)) for name in args.file}
-    note = check(Note(key="", text=args.text, conditions=args.when, files=files))
+    note = check(Note(key="", text=args.text, conditions=args.when, on=args.on, files=files))
     id_ = Client.here().about_project(AddNotes(notes=[note]), NotesAdded).ids[""]
     report(args, {"id": id_}, f"Stored as {id_}.", *([_CANDIDATES] if run_by_agent() else []))
 

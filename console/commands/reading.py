@@ -8,16 +8,23 @@ from msgspec import to_builtins
 from ...protocol import cards
 from ...protocol.memory import UNREPEATABLE, Memory, Source
 from ...protocol.messages import Dossier, Search, Show
-from ...protocol.text import count
+from ...protocol.text import count, date
 from ..client import Client
 from ..output import report
 
-_LONGEST_QUERY = 10_000
 _SOURCES_LISTED = 10
 
 
 def search(args: Namespace) -> None:
-    request = Search(query=" ".join(args.query)[:_LONGEST_QUERY], limit=args.limit)
+    request = Search(
+        query=" ".join(args.query),
+        limit=args.limit,
+        tiers=tuple(args.tier),
+        state=args.state,
+        kind=args.kind,
+        tool=args.tool,
+        file=args.file,
+    )
     found = Client.here().about_project(request, list[Memory])
     lines = [f"{memory.id}  {memory.tier:<9}  {memory.body.title}" for memory in found]
     report(args, {"results": found}, *(lines or ["Nothing in this project's memory matches."]))
@@ -31,9 +38,9 @@ def show(args: Namespace) -> None:
         lines += ["", "For this error:", cards.quoted(memory.body.error)]
     lines += ["", f"{count(len(sources), 'source')}:", *map(_source, sources[:_SOURCES_LISTED])]
     if dossier.events:
-        lines += ["", "What happened the last time that it worked:"]
-        lines += [f"  {_date(e.at)}  {e.outcome:<9}  {e.gist}" for e in dossier.events]
-    lines += ["", "History:", *(f"  {_date(d.at)}  {d.action} by {d.by}" for d in dossier.history)]
+        lines += ["", "What it last rested on:"]
+        lines += [f"  {date(e.at)}  {e.outcome:<9}  {e.gist}" for e in dossier.events]
+    lines += ["", "History:", *(f"  {date(d.at)}  {d.action} by {d.by}" for d in dossier.history)]
     data = to_builtins(dossier)
     report(args, data.pop("memory") | data, *lines)
 
@@ -46,14 +53,10 @@ def in_full(memory: Memory) -> str:
     elif memory.hold:
         lines.append(f"It {memory.hold}, so it is found by search only {approve}.")
     elif memory.tier == "candidate":
-        lines.append(f"An agent wrote it, so it is found by search only {approve}.")
+        lines.append(f"No person has confirmed it, so it is found by search only {approve}.")
     return "\n".join(lines)
 
 
 def _source(source: Source) -> str:
     verdict = source.evidence if source.worked else "did not work"
-    return f"  {_date(source.at)}  {verdict}  {source.conversation or source.label}"
-
-
-def _date(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+    return f"  {date(source.at)}  {verdict}  {source.conversation or source.label}"

@@ -21,7 +21,7 @@ def status(args: Namespace) -> None:
     rows = {
         "Project": now.root,
         "Events": f"{now.events:,} ({now.pending:,} pending)",
-        "Memories": f"{now.memories:,}",
+        "Memories": f"{now.memories:,}, and {count(now.work_records, 'record')} of work",
         "Cards shown": f"{now.cards:,}",
         "Supervisor": f"pid {now.pid}",
         "Data": str(client.home),

@@ -1,0 +1,95 @@
+"""The encoder embeds memories when the scheduler says so, and finds those nearest to a text."""
+
+import re
+import sqlite3
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import trio
+from msgspec import msgpack
+
+from ...protocol.embedder import Embedder
+from ...protocol.language import chinese
+from ...protocol.messages import Embed, Nearest
+from ...storage import memories, search, vectors
+from ...storage.database import Database
+from ..runtime.inbox import Inbox, Reply
+
+_decoder: msgpack.Decoder[Embed | Nearest] = msgpack.Decoder(Embed | Nearest)
+
+_SLICE = 32
+_LONGEST_TEXT = 1_000
+_SCALE = 127  # Vectors are kept as bytes, a quarter of their size.
+
+
+@dataclass
+class _Shelf:
+    numbers: list[int] = field(default_factory=list[int])
+    is_note: list[bool] = field(default_factory=list[bool])
+    matrix: Any = None
+
+
+@dataclass
+class Encoder:
+    db: Database
+    embedder: Embedder
+    _shelves: dict[int, _Shelf] = field(default_factory=dict[int, _Shelf])
+
+    async def run(self, inbox: Inbox) -> None:
+        await inbox.serve(_decoder, self._handle)
+
+    async def _handle(self, message: Embed | Nearest, reply: Reply) -> None:
+        if isinstance(message, Nearest):
+            await reply(await self._nearest(message))
+            return
+        rows = await self.db.scan(lambda db: self._embed_some(db, message.project))
+        await self.db.write([vectors.add(self.embedder.name, message.project, rows)])
+        await reply(len(rows) == _SLICE)
+
+    def _embed_some(self, db: sqlite3.Connection, project: int) -> list[tuple[int, bool, bytes]]:
+        numbers = vectors.lacking(db, self.embedder.name, project, _SLICE)
+        found = memories.load(db, numbers)
+        embedded = self._embed([f"{m.body.title}. {search.text_of(m.body)}" for m in found])
+        return [
+            (number, search.shelf_of(memory.tier, memory.body) == "n", vector.tobytes())
+            for (number,), memory, vector in zip(numbers, found, embedded, strict=True)
+        ]
+
+    def _embed(self, texts: list[str]) -> list[Any]:
+        embedded = (
+            self.embedder.embed([_in_english(t[:_LONGEST_TEXT]) for t in texts]) if texts else []
+        )
+        return [
+            np.rint(np.array(v) * _SCALE / (np.linalg.norm(v) or 1)).astype(np.int8)
+            for v in embedded
+        ]
+
+    async def _nearest(self, ask: Nearest) -> list[tuple[int, float]]:
+        (query,) = await trio.to_thread.run_sync(self._embed, [ask.text], abandon_on_cancel=True)
+        shelf = self._shelf(ask.project)
+        if shelf.matrix is None:
+            return []
+        cosines: Any = np.einsum("ij,j->i", shelf.matrix, query, dtype=np.int32) / _SCALE**2
+        if ask.notes_only:
+            cosines = cosines * np.array(shelf.is_note)
+        return [(shelf.numbers[at], float(cosines[at])) for at in np.argsort(-cosines)[: ask.limit]]
+
+    def _shelf(self, project: int) -> _Shelf:
+        shelf = self._shelves.setdefault(project, _Shelf())
+        newest = shelf.numbers[-1] if shelf.numbers else 0
+        if rows := vectors.after(self.db.reader, self.embedder.name, project, newest):
+            shelf.numbers += [number for number, _, _ in rows]
+            shelf.is_note += [is_note for _, is_note, _ in rows]
+            new = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(len(rows), -1)
+            shelf.matrix = new if shelf.matrix is None else np.vstack([shelf.matrix, new])
+        return shelf
+
+
+def _in_english(text: str) -> str:
+    """To an English model all Chinese looks alike, so it is given what the glossary knows."""
+
+    def translated(run: re.Match[str]) -> str:
+        return " " + " ".join(english for _, english in chinese.segments(run[0]) if english) + " "
+
+    return re.sub("[\u3000-\uffef]+", translated, text)

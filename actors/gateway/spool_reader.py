@@ -1,0 +1,50 @@
+"""Record what hooks left in the spool. It takes the same way as a live event, and shows nothing."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+from msgspec import DecodeError, msgpack
+
+from ...protocol.messages import Hook
+from ..runtime.feed import Feed
+from .recorder import Recorded, Recorder
+
+
+@dataclass
+class SpoolReader:
+    recorder: Recorder
+    feed: Feed
+    announce: Callable[[list[Recorded]], None]
+    hang_limit_s: float
+    _woken: trio.Event = field(default_factory=trio.Event)
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> NoReturn:
+        spool = self.recorder.spool
+        while True:
+            self._woken = trio.Event()
+            spool.sweep(self.feed.now())
+            for file in spool.waiting():
+                async with self.recorder.db.retrying if spool.attempts(file) else nullcontext():
+                    await self._drain(file)
+            await self._woken.wait()
+
+    async def _drain(self, file: Path) -> None:
+        spool = self.recorder.spool
+        with trio.fail_after(self.hang_limit_s), spool.attempt(file) as data:
+            if data is None:
+                self.feed.alert("set_aside", "gateway", f"{file.stem} keeps failing")
+                spool.redact_set_aside(file, self.recorder.redacted)
+                return
+            try:
+                hook = msgpack.decode(data, type=Hook)
+            except (DecodeError, UnicodeError):
+                spool.note_loss("unreadable")
+            else:
+                self.announce(await self.recorder.record(hook))

@@ -1,0 +1,1 @@
+"""What a user's prompt says: which part was typed, and whether any of it is a rule."""

@@ -1,0 +1,82 @@
+"""The little that is said when a conversation starts, and after a compaction."""
+
+import sqlite3
+
+from ...protocol import cards
+from ...protocol.events import Event
+from ...protocol.messages import Handoff
+from ...protocol.packs import Offer
+from ...protocol.text import ago, one_line
+from ...storage import journal, memories, sightings
+from .. import turns
+from .pack import WORK_BUDGET
+
+_RECENT_S = 3 * 86_400
+_MOST_EVENTS = 300  # Of a conversation's work.
+_MOST_REPLACEMENTS = 2
+_CONSTRAINTS = "The user said, earlier in this conversation:"
+
+
+def handoff(db: sqlite3.Connection, conversation: str) -> Handoff:
+    requests = turns.requests(journal.latest(db, conversation, ("prompt",), _MOST_EVENTS))
+    work = journal.latest(db, conversation, ("command", "edit"), _MOST_EVENTS)
+    failing = [(command, run) for command, run, passed in turns.last_results(work) if not passed]
+    return Handoff(
+        goal=requests[0] if requests else "",
+        focus=requests[-1] if requests else "",
+        constraints=turns.standing_constraints(requests),
+        files=turns.files_changed(work),
+        failing={command.text: run.fault.line if run.fault else "" for command, run in failing},
+    )
+
+
+def for_start(db: sqlite3.Connection, event: Event) -> list[Offer]:
+    return _unfinished(db, event) + _replacements(db, event.place.project)[:_MOST_REPLACEMENTS]
+
+
+def _unfinished(db: sqlite3.Connection, event: Event) -> list[Offer]:
+    last = journal.last_work_in(db, event.place, event.at - _RECENT_S)
+    if not last or last.conversation == event.conversation:
+        return []
+    left = handoff(db, last.conversation)
+    ends = [
+        e.activity.kind for e in journal.latest(db, last.conversation, ("edit", "stop", "end"), 2)
+    ]
+    if not left.focus or not (left.failing or ends == ["edit", "end"]):
+        return []
+    state = (
+        f"`{one_line([*left.failing][-1], 80)}` still failed" if left.failing else "it was cut off"
+    )
+    said = cards.inline(f"“{one_line(left.focus, 120)}”; {state}.")
+    text = f"Unfinished here, {ago(event.at - last.at)} in {last.host}: {said}"
+    return [
+        Offer(key="unfinished", text=text, why="is the last work in this checkout", is_work=True)
+    ]
+
+
+def _replacements(db: sqlite3.Connection, project: int) -> list[Offer]:
+    offers: list[Offer] = []
+    for tally in sightings.never_passing(db, project):
+        known = sorted(memories.for_fault(db, project, tally.fault), key=lambda m: -m.worked)
+        fix = known[0].body.fix if known else None
+        if fix and fix.replacement and not fix.steps and fix.replacement != tally.command:
+            times = f"{tally.conversations} of {tally.conversations} times"
+            line = cards.inline(
+                f"`{tally.command}` failed here {times}; `{fix.replacement}` passed"
+            )
+            offers.append(Offer(key=f"always {tally.command}", text=line, why="always fails here"))
+    return offers
+
+
+def for_compaction(requests: list[str]) -> list[Offer]:
+    """Hosts keep the goal and the files in their summaries. They drop the older rules."""
+    kept: list[str] = []
+    for constraint in reversed(turns.standing_constraints(requests)):
+        if len(f"{_CONSTRAINTS}\n{cards.quoted(constraint, *kept)}") <= WORK_BUDGET:
+            kept.insert(0, constraint)
+    text = f"{_CONSTRAINTS}\n{cards.quoted(*kept)}"
+    return (
+        [Offer(key="constraints", text=text, why="binds this conversation", is_work=True)]
+        if kept
+        else []
+    )

@@ -1,0 +1,81 @@
+"""The scheduler runs one slice of one job at a time. The work itself is done by other actors."""
+
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import trio
+from msgspec import msgpack
+
+from ...protocol.errors import HardwonError
+from ...protocol.messages import Job, ManageJobs, ToScheduler, Wake
+from ...storage import cursors, jobs
+from ...storage.database import Database
+from ..runtime.inbox import Inbox, Reply
+from . import plans
+
+_decoder: msgpack.Decoder[Wake | ToScheduler] = msgpack.Decoder(Wake | ToScheduler)
+
+
+@dataclass
+class Scheduler:
+    db: Database
+    run_slice: Callable[[Job], Awaitable[bool]]  # Returns whether there is more to do.
+    now: Callable[[], float]
+    _woken: trio.Event = field(default_factory=trio.Event)
+    _changing: trio.Lock = field(default_factory=trio.Lock)
+
+    async def run(self, inbox: Inbox) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(inbox.serve, _decoder, self._handle)
+            while True:
+                self._woken = trio.Event()
+                async with self._changing:
+                    with trio.fail_after(inbox.hang_limit_s):
+                        wait_s = await self._step()
+                with trio.move_on_after(wait_s):
+                    await self._woken.wait()
+
+    async def _step(self) -> float:
+        """Returns how long there is nothing to do."""
+        await self._plan_for_new_memories()
+        if not (job := plans.next_job(jobs.of_all_projects(self.db.reader))):
+            return math.inf
+        if (wait_s := plans.starts_at(job) - self.now()) > 0:
+            return wait_s
+        leased = plans.leased(job, self.now())
+        await self.db.write([jobs.save(leased)])
+        try:
+            more = await self.run_slice(job)
+        except HardwonError as error:
+            await self.db.write([jobs.save(plans.failed(leased, str(error)))])
+        else:
+            await self.db.write(
+                [jobs.save(plans.to_be_continued(job, self.now())) if more else jobs.remove(job)]
+            )
+        return 0
+
+    async def _plan_for_new_memories(self) -> None:
+        """From a cursor and not from the wakes, which may be dropped."""
+        position = cursors.read(self.db.reader, "scheduler").position
+        if found := jobs.projects_with_new_memories(self.db.reader, position):
+            planned = [plans.new_index_job(project, self.now()) for project, _ in found]
+            cursor = cursors.Cursor(max(number for _, number in found))
+            await self.db.write([jobs.add(planned), cursors.save("scheduler", cursor)])
+
+    async def _handle(self, message: Wake | ToScheduler, reply: Reply) -> None:
+        if isinstance(message, Wake):
+            await reply(None)
+        else:
+            await reply(await self._manage(message.place.project, message.request))
+        self._woken.set()
+
+    async def _manage(self, project: int, request: ManageJobs) -> list[Job]:
+        if request.action != "list":
+            async with self._changing:
+                await self._plan_for_new_memories()
+                job = plans.to_be_continued(plans.new_index_job(project, 0), self.now())
+                await self.db.write(
+                    [jobs.save(job) if request.action == "run" else jobs.remove(job)]
+                )
+        return [job for job in jobs.of_all_projects(self.db.reader) if job.project == project]

@@ -1,0 +1,57 @@
+"""What the user said in refusing a tool call. It stands inside that call's result."""
+
+import os
+import re
+
+from msgspec import DecodeError, Struct, json
+
+_SAID = re.compile(
+    r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"
+)
+_TAIL = 2**20
+
+
+class _Block(Struct):
+    tool_use_id: str = ""
+    is_error: bool = False
+    content: object = None
+
+
+class _Message(Struct):
+    content: list[_Block]
+
+
+class _Record(Struct):
+    message: _Message
+
+
+def words_in(result: str) -> str:
+    return found[1].strip() if (found := _SAID.match(result)) else ""
+
+
+def in_transcript(transcript: str | None) -> dict[str, str]:
+    """By call. No hook fires for a refusal, so they are looked for when a turn ends."""
+    try:
+        if not (transcript and os.path.isfile(transcript)):
+            return {}
+        with open(transcript, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
+            tail = file.read(_TAIL)
+    except OSError:
+        return {}
+    said: dict[str, str] = {}
+    for line in tail.split(b"\n") if b"user said:" in tail else ():
+        try:
+            blocks = (
+                json.decode(line, type=_Record).message.content if b"user said:" in line else []
+            )
+        except (DecodeError, UnicodeError, RecursionError):
+            continue
+        for block in blocks:
+            if (
+                block.is_error
+                and isinstance(block.content, str)
+                and (words := words_in(block.content))
+            ):
+                said[block.tool_use_id] = words
+    return said

@@ -1,0 +1,132 @@
+"""Each tool's answer, within its budget."""
+
+import time
+from typing import Protocol, TypeVar
+
+from ...protocol import cards
+from ...protocol.errors import HardwonError
+from ...protocol.memory import Memory, Tier
+from ...protocol.messages import (
+    Dossier,
+    GetHandoff,
+    GetStatus,
+    Handoff,
+    ProjectRequest,
+    Search,
+    Show,
+    Status,
+)
+from ...protocol.text import date, one_line
+from .tools import ReadArguments, SearchArguments
+
+T = TypeVar("T")
+
+# In characters.
+SEARCH_BUDGET, READ_BUDGET, WORK_BUDGET = 6_000, 12_000, 3_000
+
+_KNOWLEDGE: tuple[Tier, ...] = ("recovery", "knowledge", "skill")
+_ROOM_FOR_OUR_WORDS = 400
+
+
+class Supervisor(Protocol):
+    def about_project(self, request: ProjectRequest, expected: type[T]) -> T: ...
+
+
+def answer(tool: str, arguments: object, supervisor: Supervisor, host: str) -> str:
+    is_work = tool.startswith("work_")
+    match arguments:
+        case SearchArguments():
+            tiers: tuple[Tier, ...] = ("work",) if is_work else _KNOWLEDGE
+            search = Search(
+                query=arguments.query, limit=arguments.limit, tiers=tiers, file=arguments.file
+            )
+            return _results(
+                supervisor.about_project(search, list[Memory]),
+                WORK_BUDGET if is_work else SEARCH_BUDGET,
+            )
+        case ReadArguments():
+            return _page(
+                supervisor.about_project(Show(id=arguments.id.strip().lower()), Dossier), arguments
+            )
+        case _ if tool == "session_context":
+            return _handoff(supervisor.about_project(GetHandoff(), Handoff))
+        case _:
+            return _status(supervisor.about_project(GetStatus(), Status), host)
+
+
+def _index(memory: Memory) -> str:
+    lines = [cards.headline(memory, time.time())]
+    if memory.hold:
+        lines.append(f"Never offered by itself ({memory.hold}): do not repeat it unchecked.")
+    return "\n".join([*lines, cards.quoted(memory.body.title)])
+
+
+def _results(found: list[Memory], budget: int) -> str:
+    text = cards.FRAME
+    for memory in found:
+        if len(longer := f"{text}\n{_index(memory)}") > budget:
+            break
+        text = longer
+    return text if found else "Nothing in this project's memory matches."
+
+
+def _page(dossier: Dossier, arguments: ReadArguments) -> str:
+    memory = dossier.memory
+    if memory.tier == "candidate":
+        raise HardwonError(f"{memory.id} is a candidate, which no person has confirmed.")
+    if arguments.revision not in (0, memory.revision):
+        raise HardwonError(
+            f"{memory.id} is now at revision {memory.revision}. Read it from the start."
+        )
+    match arguments.part:
+        case "index":
+            text = ""
+        case "body":
+            text = cards.content(memory.body)
+        case "evidence":
+            sources = (
+                f"{date(s.at)} {s.evidence if s.worked else 'did not work'} {s.host or s.label}"
+                for s in dossier.sources
+            )
+            text = cards.quoted(*sources, *(f"{e.outcome}: {e.gist}" for e in dossier.events))
+    head = f"{cards.FRAME}\n{_index(memory)}"
+    room = (WORK_BUDGET if memory.tier == "work" else READ_BUDGET) - len(head) - _ROOM_FOR_OUR_WORDS
+    end = arguments.offset + room
+    page = text[arguments.offset : end]
+    more = f"More follows: read again with offset={end} and revision={memory.revision}."
+    lines = [
+        head,
+        page if page.startswith("  ") or not page else f"  {page}",
+        more if end < len(text) else "",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _handoff(handoff: Handoff) -> str:
+    failing = [
+        f"{one_line(command, 100)}: {one_line(fault, 150)}"
+        for command, fault in handoff.failing.items()
+    ]
+    parts = {
+        "Goal:": [one_line(handoff.goal, 400)],
+        "Focus:": [one_line(handoff.focus, 300)] if handoff.focus != handoff.goal else [],
+        "The user's constraints:": handoff.constraints[-5:],
+        "Files changed:": [one_line(", ".join(handoff.files), 400)],
+        "Still fails:": failing[-3:],
+    }
+    text = "\n".join(
+        f"{name}\n{cards.quoted(*lines)}" for name, lines in parts.items() if any(lines)
+    )
+    return text or "Nothing has been asked or done in this conversation yet."
+
+
+def _status(status: Status, host: str) -> str:
+    hooks = "arrive" if status.conversation else "have not been seen, or the host gave no id for it"
+    return "\n".join(
+        [
+            f"Project: {cards.inline(status.root)}",
+            f"Host: {host or 'unknown'}",
+            f"This conversation's hooks {hooks}.",
+            f"Memories: {status.memories}; work records: {status.work_records}.",
+        ]
+    )

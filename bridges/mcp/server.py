@@ -1,0 +1,94 @@
+"""The server, on the official SDK. It keeps no connection, so it outlives the supervisor."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+import mcp_types as types
+import msgspec
+import trio
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
+
+from ...protocol.bridge import Bridge
+from ...protocol.errors import HardwonError
+from ..hosts import HOSTS
+from .answers import Supervisor, answer
+from .tools import INSTRUCTIONS, TOOLS, schema_of
+
+Context = ServerRequestContext[Any]
+
+
+def _conversation(meta: dict[str, Any], host: str) -> tuple[str, str]:
+    """(host, conversation), by the host's own id. One host may run in another's shell."""
+    bridges: list[Bridge] = [HOSTS[host]] if host else list(HOSTS.values())
+    for bridge in bridges:
+        if session := bridge.session_of_call(meta, os.environ):
+            return bridge.name, f"{bridge.name}:{session}"
+    return host, ""
+
+
+def _is_no_json(message: SessionMessage | Exception) -> bool:
+    if not isinstance(message, ValidationError):
+        return False
+    first = message.errors()[0]
+    return first["type"] == "json_invalid" and bool(first["input"].strip())
+
+
+async def serve(supervisor_for: Callable[[str], Supervisor], host: str) -> None:
+    """`supervisor_for` is given the conversation of a call, or "" if that is unknown."""
+
+    async def list_tools(_: Context, __: object) -> types.ListToolsResult:
+        hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        tools = [
+            types.Tool(
+                name=name,
+                description=description,
+                input_schema=schema_of(arguments),
+                annotations=hints,
+            )
+            for name, (arguments, description) in TOOLS.items()
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        caller, conversation = _conversation(dict(context.meta or {}), host)
+        try:
+            if call.name not in TOOLS:
+                raise HardwonError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
+            given = {
+                name: value for name, value in (call.arguments or {}).items() if value is not None
+            }
+            arguments = msgspec.convert(given, TOOLS[call.name][0], strict=False)
+            text = await trio.to_thread.run_sync(
+                answer, call.name, arguments, supervisor_for(conversation), caller
+            )
+        except (HardwonError, OSError, UnicodeError, msgspec.ValidationError) as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        return types.CallToolResult(content=[types.TextContent(text=text)])
+
+    server: Server[Any] = Server(
+        "hardwon", instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+    async with stdio_server() as (incoming, outgoing), trio.open_nursery() as nursery:
+        passed_on, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+        async def answer_what_is_no_json() -> None:
+            """The SDK drops such a line without a word, and its sender would wait for ever."""
+            with passed_on:
+                async for message in incoming:
+                    if _is_no_json(message):
+                        error = types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
+                        reply = types.JSONRPCError(jsonrpc="2.0", id=None, error=error)
+                        await outgoing.send(SessionMessage(reply))
+                    else:
+                        await passed_on.send(message)
+
+        nursery.start_soon(answer_what_is_no_json)
+        await server.run(messages, outgoing, server.create_initialization_options())

@@ -1,0 +1,91 @@
+"""Make each actor from what its process holds. A restart makes it anew."""
+
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+from ..actors.privacy.redactor import Redactor
+from ..actors.runtime.feed import Feed
+from ..actors.runtime.inbox import Inbox
+from ..actors.runtime.lifetime import Lifetime
+from ..actors.runtime.reference import Reference
+from ..actors.runtime.supervisor import Supervisor
+from ..protocol.messages import ActorName
+from ..protocol.settings import Settings
+from ..storage.database import Database
+
+
+class Actor(Protocol):
+    async def run(self, inbox: Inbox) -> None: ...
+
+
+@dataclass
+class Process:
+    """What the actors of one process are handed. It outlives their restarts."""
+
+    home: Path
+    settings: Settings
+    db: Database
+    inboxes: dict[ActorName, Inbox]
+    peers: dict[ActorName, Reference]
+    publish: Callable[[bytes], Awaitable[None]]
+    feed: Feed
+    supervisor: Supervisor
+    lifetime: Lifetime
+    redactor: Redactor
+
+
+def make_actor(name: ActorName, process: Process) -> Actor:
+    """Each is imported only now, so that the hook of a cold start waits for just two of them."""
+    db, feed, peers, settings = process.db, process.feed, process.peers, process.settings
+    limit_s = settings.hang_limit_s * 0.8  # To give up on a peer before one counts as hung.
+    match name:
+        case "gateway":
+            from ..actors.gateway.actor import Gateway
+            from ..actors.gateway.commands import Router
+            from ..actors.gateway.places import Places
+            from ..actors.gateway.recorder import Recorder
+            from ..actors.gateway.spool import Spool
+            from ..bridges.hosts import HOSTS
+
+            places, spool = Places(db, os.path.realpath(Path.home())), Spool(process.home / "spool")
+            recorder = Recorder(db, HOSTS, process.redactor, places, spool)
+            router = Router(recorder, peers, process.supervisor.troubles, limit_s)
+            return Gateway(
+                recorder, router, peers["retrieval"], peers["capture"], feed, process.lifetime
+            )
+        case "retrieval":
+            from ..actors.retrieval.actor import Retrieval
+
+            return Retrieval(db, peers.get("encoder"), settings.pack_characters, feed.now)
+        case "capture":
+            from ..actors.capture.actor import Capture
+
+            return Capture(db, peers["curator"], feed)
+        case "curator":
+            from ..actors.curator.actor import Curator
+
+            return Curator(db, process.redactor, peers["scheduler"], feed)
+        case "scheduler":
+            from ..actors.scheduler.actor import Scheduler
+            from ..actors.scheduler.indexing import index_slice
+
+            index = partial(
+                index_slice, curator=peers["curator"], encoder=peers.get("encoder"), limit_s=limit_s
+            )
+            return Scheduler(db, index, feed.now)
+        case "notifier":
+            from ..actors.notifier import Notifier
+
+            return Notifier(process.publish, feed.now)
+        case "encoder":
+            from ..bridges.embedders import open_embedder
+
+            embedder = open_embedder(settings, process.home)  # First, as it names what is missing.
+            from ..actors.encoder.actor import Encoder
+
+            os.nice(5)
+            return Encoder(db, embedder)

@@ -1,0 +1,18 @@
+"""`mcp`."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+import trio
+
+from ...bridges.mcp.server import serve
+from ..client import Client
+
+
+def mcp(args: Namespace) -> None:
+    client = replace(Client.here(), known_project_only=True)
+
+    def supervisor_for(conversation: str) -> Client:
+        return replace(client, conversation=conversation)
+
+    trio.run(serve, supervisor_for, args.host)

@@ -1,0 +1,94 @@
+"""`stumbles`. It changes nothing unless it is asked to, by a key or by an option."""
+
+import sys
+import termios
+import tty
+from argparse import Namespace
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from ...protocol.errors import HardwonError
+from ...protocol.memory import Memory
+from ...protocol.messages import AddNotes, Approve, ListStumbles, Note, NotesAdded, Stumble
+from ...protocol.text import count
+from .. import instruction_files
+from ..client import Client, run_by_agent
+from ..output import report, say
+
+_KINDS = {"fault": "", "habit": "You keep saying: ", "candidate": "Is this a rule? "}
+
+
+def stumbles(args: Namespace) -> None:
+    client = Client.here()
+    checkout = Path(client.status().root)
+    found = [
+        stumble
+        for stumble in client.about_project(ListStumbles(), list[Stumble])
+        if stumble.kind == "fault" or not instruction_files.already_say(checkout, stumble.advice)
+    ]
+    file = checkout / (args.to or instruction_files.default_name(checkout))
+    number: int = args.rule or args.write or 0
+    if number:
+        if number > len(found):
+            raise HardwonError(
+                f"There is no stumble {number}. Run `hardwon stumbles` for the list."
+            )
+        done = _act(client, found[number - 1], file if args.write else None)
+        report(args, {"done": done}, done)
+        return
+    asks = sys.stdin.isatty() and sys.stdout.isatty() and not (args.json or run_by_agent())
+    places = [instruction_files.line_naming(checkout, stumble.command) for stumble in found]
+    for number, (stumble, place) in enumerate(zip(found, places, strict=True), 1):
+        say(args, *_lines(number, stumble, place))
+        if asks and stumble.advice:
+            say(
+                args,
+                f"   [r] make it a rule   [w] write it to {file.name}   [q] quit   [other] skip",
+            )
+            if (key := _key()) == "q":
+                return
+            if key in ("r", "w"):
+                say(args, f"   {_act(client, stumble, file if key == 'w' else None)}")
+    listed = [
+        to_builtins(s) | {"instruction": place} for s, place in zip(found, places, strict=True)
+    ]
+    hint = "Make one a rule with `--rule N`, or add it to an instruction file with `--write N`."
+    report(
+        args,
+        {"stumbles": listed},
+        *([] if asks and found else [hint if found else "Nothing has come up twice yet."]),
+    )
+
+
+def _lines(number: int, stumble: Stumble, place: str) -> list[str]:
+    counts = count(stumble.conversations, "conversation")
+    counts += f", {count(stumble.steps, 'step')} spent on it" if stumble.steps else ""
+    what = f"`{stumble.command}`: {stumble.what}" if stumble.command else stumble.what
+    lines = [f"{number}. {_KINDS[stumble.kind]}{what}", f"   {counts}"]
+    if stumble.kind == "fault":
+        lines.append(f"   {stumble.advice or 'No repeatable fix was seen.'}")
+    return [*lines, f"   That command is named in {place}"] if place else lines
+
+
+def _act(client: Client, stumble: Stumble, file: Path | None) -> str:
+    if run_by_agent():
+        raise HardwonError("Only a person can make a rule. Run this in a terminal of your own.")
+    if not stumble.advice:
+        raise HardwonError("No fix is known for that one. Write your own with `hardwon remember`.")
+    if file:
+        instruction_files.add_line(file, stumble.advice)
+        return f"Added to {file.name}: {stumble.advice}"
+    if stumble.kind == "candidate" and stumble.memory:
+        return f"{client.about_project(Approve(id=stumble.memory), Memory).id} is now a rule."
+    note = Note(key="", text=stumble.advice, on=stumble.action)
+    return f"{client.about_project(AddNotes(notes=[note]), NotesAdded).ids['']} is now a rule."
+
+
+def _key() -> str:
+    before = termios.tcgetattr(sys.stdin)
+    try:
+        tty.setcbreak(sys.stdin, termios.TCSANOW)
+        return sys.stdin.read(1).lower() or "q"
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)

@@ -1,0 +1,1 @@
+"""Text as terms: what the index stores, and what the gate weighs."""

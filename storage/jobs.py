@@ -1,0 +1,46 @@
+"""The scheduler's jobs. A project has at most one of each kind, so requests coalesce."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from ..protocol.messages import Job
+from .database import Statement
+
+_COLUMNS = ", ".join(Job.__struct_fields__)
+
+
+def of_all_projects(db: sqlite3.Connection) -> list[Job]:
+    """The one that has waited longest first."""
+    return [
+        Job(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM jobs ORDER BY due_at, project")
+    ]
+
+
+def any_due(db: sqlite3.Connection, now: float) -> bool:
+    """Is one running or about to? One that waits after a failure is not."""
+    select = "SELECT 1 FROM jobs WHERE failures = 0 OR leased_until > ? LIMIT 1"
+    return bool(db.execute(select, (now,)).fetchall())
+
+
+def save(job: Job) -> Statement:
+    return Statement(
+        f"INSERT OR REPLACE INTO jobs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)",
+        [structs.astuple(job)],
+    )
+
+
+def add(jobs: Iterable[Job]) -> Statement:
+    insert = f"INSERT OR IGNORE INTO jobs ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
+    return Statement(insert, [structs.astuple(job) for job in jobs])
+
+
+def remove(job: Job) -> Statement:
+    return Statement("DELETE FROM jobs WHERE project = ? AND kind = ?", [(job.project, job.kind)])
+
+
+def projects_with_new_memories(db: sqlite3.Connection, after: int) -> list[tuple[int, int]]:
+    """Each with the number of its newest memory."""
+    select = "SELECT +project, max(number) FROM memories WHERE number > ? GROUP BY 1"
+    return db.execute(select, (after,)).fetchall()

@@ -1,0 +1,152 @@
+"""The MCP server, as a process on stdio."""
+
+import json
+import re
+import subprocess
+import tomllib
+from contextlib import contextmanager
+
+import pytest
+
+from .lab import HARDWON, ids
+
+
+@contextmanager
+def serve(lab, cwd, **env):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [HARDWON, "mcp"], cwd=cwd, env=lab.cli_env(LANG="C", **env), **pipes
+    ) as server:
+
+        def send(line):
+            server.stdin.write(line + b"\n")
+            server.stdin.flush()
+
+        def ask(method, **params):
+            send(
+                json.dumps(
+                    {"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
+                    ensure_ascii=False,
+                ).encode()
+            )
+            return json.loads(server.stdout.readline())["result"]
+
+        def call(name, _meta=None, **arguments):
+            result = ask("tools/call", name=name, arguments=arguments, _meta=_meta or {})
+            return ("refused: " if result.get("isError") else "") + result["content"][0]["text"]
+
+        ask(
+            "initialize",
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo={"name": "t", "version": "1"},
+        )
+        send(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}')
+        call.ask, call.send, call.read = ask, send, server.stdout.readline
+        yield call
+
+
+def test_schemas_are_flat_described_and_read_only(shop):
+    with serve(shop.lab, shop.path) as call:
+        tools = call.ask("tools/list")["tools"]
+        call.send(b"\xff\xfe")
+        assert "error" in json.loads(call.read())
+        assert call("knowledge_search").startswith("refused: Object missing required field `query`")
+    assert len(tools) == 6 and len(json.dumps(tools)) < 3500
+    assert not re.search(r"anyOf|oneOf|allOf|\$ref", json.dumps(tools))
+    for tool in tools:
+        assert tool["annotations"]["readOnlyHint"] is True
+        assert all(
+            {"type", "description"} <= set(each)
+            for each in tool["inputSchema"]["properties"].values()
+        )
+
+
+def test_reading_goes_from_index_to_body_to_evidence_and_outlives_the_supervisor(shop):
+    shop.learn("pip install pyyaml")
+    shop.chat().prompt("the yaml loader for Đường dẫn 路径")
+    shop.settle()
+    with serve(shop.lab, shop.path) as call:
+        (fix,) = ids(index := call("knowledge_search", query="yaml"))
+        shop.lab.stop()
+        assert "pyyaml" not in index + call("knowledge_read", id=fix, part="index")
+        assert "gone after: `pip install pyyaml`" in call("knowledge_read", id=fix)
+        assert "success: pip install pyyaml" in call("knowledge_read", id=fix, part="evidence")
+        (work,) = ids(call("work_memory_search", query="路径"))
+        assert "Đường dẫn 路径" in call("work_memory_read", id=work)
+    with serve(shop.lab, shop.lab.project("other").path) as call:
+        assert ids(call("knowledge_search", query="yaml")) == []
+        assert call("knowledge_read", id=fix).startswith("refused")
+
+
+def test_answers_keep_their_budgets_and_pages_one_revision(shop):
+    text = " ".join(f"word{number}" for number in range(3000))
+    note = shop.load(
+        {"key": "long", "title": "Long", "text": text},
+        *({"key": n, "title": "wide " * 40, "text": str(n)} for n in range(30)),
+    )["long"]
+    with serve(shop.lab, shop.path) as call:
+        assert 5000 < len(call("knowledge_search", query="wide", limit=30)) <= 6000
+        pages = [call("knowledge_read", id=note)]
+        while more := re.search(r"offset=(\d+) and revision=(\d+)", pages[-1]):
+            pages.append(
+                call("knowledge_read", id=note, offset=int(more[1]), revision=int(more[2]))
+            )
+        assert "Read it from the start" in call("knowledge_read", id=note, offset=5, revision=2)
+    assert len(pages) == 3 and max(map(len, pages)) <= 12_000 and "word2999" in pages[-1]
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_a_call_is_tied_to_its_conversation_by_the_hosts_id_and_never_by_a_guess(shop, host):
+    chat = shop.chat() if host == "claude-code" else shop.codex()
+    chat.prompt("Add coupons. Don't touch the tax code.")
+    if host == "codex":
+        chat.runs("sed -i s/a/b/ cart.py; pytest", "E   assert 1 == 2", 1)
+    else:
+        chat.fails("sed -i s/a/b/ cart.py; pytest", "E   assert 1 == 2")
+    shop.chat().prompt("Another conversation, and a later one.")
+    session = chat.fields["session_id"]
+    meta, env = (
+        ({"sessionId": session}, {})
+        if host == "codex"
+        else ({}, {"CLAUDE_CODE_SESSION_ID": session})
+    )
+    with serve(shop.lab, shop.lab.home, **env) as call:
+        assert call("session_context", meta).split("\n") == [
+            *("Goal:", "  Add coupons. Don't touch the tax code."),
+            *("The user's constraints:", "  Don't touch the tax code."),
+            *("Files changed:", "  cart.py", "Still fails:", "  pytest: assert 1 == 2"),
+        ]
+        assert call("learning_status", meta).startswith(
+            f"Project: {shop.path}\nHost: {host}\nThis conversation's hooks arrive."
+        )
+        assert call("knowledge_search", {"sessionId": "nobody"}, query="x").startswith(
+            "refused: The project is unknown"
+        )
+    with serve(shop.lab, shop.path) as call:
+        assert "does not guess" in call("session_context")
+        assert "have not been seen" in call("learning_status")
+
+
+def test_install_registers_the_server_and_uninstall_restores_the_files(lab):
+    config, state = lab.home / ".codex/config.toml", lab.home / ".claude.json"
+    config.parent.mkdir()
+    theirs = {
+        config: '# mine\nmodel = "x"  # pinned\n\n[mcp_servers.other]\ncommand = "o"\n',
+        state: '{\n  "a": 1\n}',
+    }
+    for file, text in theirs.items():
+        file.write_text(text)
+    lab.ok("install", "codex", "claude-code")
+    ours = tomllib.loads(config.read_text())["mcp_servers"]["hardwon"]
+    assert theirs[config] in config.read_text() and ours["env"] == {"HARDWON_HOME": str(lab.data)}
+    assert json.loads(state.read_text())["mcpServers"]["hardwon"]["args"][-3:] == [
+        "mcp",
+        "--host",
+        "claude-code",
+    ]
+    assert lab.ok("install", "codex", "claude-code").count("already") == 2
+    lab.ok("uninstall", "codex", "claude-code")
+    assert [file.read_text().strip() for file in theirs] == [
+        text.strip() for text in theirs.values()
+    ]
