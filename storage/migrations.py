@@ -118,6 +118,7 @@ CREATE TABLE triggers (
     PRIMARY KEY (project, key, memory)
 ) WITHOUT ROWID;
 CREATE VIRTUAL TABLE search USING fts5 (title, body, content = '', tokenize = "ascii tokenchars _");
+INSERT INTO search (search, rank) VALUES ('usermerge', 2);
 
 -- Owned by the scheduler.
 CREATE TABLE jobs (

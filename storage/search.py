@@ -3,6 +3,7 @@
 Each term is stored behind its shelf and project, so a query reads no other's postings.
 """
 
+import heapq
 import math
 import sqlite3
 from collections import defaultdict
@@ -20,7 +21,8 @@ from .database import Statement
 Shelf = Literal["n", "f", "w"]  # Notes and orders, which a prompt may bring; fixes; other work.
 
 _LONGEST_QUERY, _MOST_QUERY_TERMS = 10_000, 48
-_RARE = 64  # A hook reads no more postings of one term.
+_MOST_HOOK_TERMS, _RARE = 24, 32  # A hook reads no more terms, or postings of one term.
+_DECISIVE = 8  # The score of two terms that only one memory has.
 _COMMON = 3_000  # A search ranks by such a term only if it has no other.
 
 
@@ -51,12 +53,13 @@ def index(project: int, drafts: Sequence[tuple[str, Draft]]) -> Statement:
 
 
 def merge_some() -> Statement:
-    """Join some of the index's pieces, of which an import leaves many."""
-    return Statement("INSERT INTO search (search, rank) VALUES ('merge', -200)", [()])
+    """Join a few pages of those pieces of the index that are alike in size."""
+    return Statement("INSERT INTO search (search, rank) VALUES ('merge', 32)", [()])
 
 
-def count_pieces(db: sqlite3.Connection) -> int:
-    return db.execute("SELECT count(DISTINCT segid) FROM search_idx").fetchone()[0]
+def structure(db: sqlite3.Connection) -> bytes:
+    """FTS5's record of its pieces, which a merge changes unless it found nothing to do."""
+    return db.execute("SELECT block FROM search_data WHERE id = 10").fetchone()[0]
 
 
 def _phrase(shelf: Shelf, project: int, term: str) -> str:
@@ -73,21 +76,32 @@ def postings(
     return [number for (number,) in db.execute(select, (_phrase(shelf, project, term), limit))]
 
 
+_SOME_POSTINGS = """
+SELECT value, (SELECT json_group_array(rowid) FROM (
+    SELECT rowid FROM search WHERE search MATCH value ORDER BY rowid DESC LIMIT ?
+)) FROM json_each(?)
+"""
+
+
 def likely(db: sqlite3.Connection, project: int, terms: Iterable[str], limit: int) -> list[int]:
     """The notes that share the most and the rarest terms, at a cost that no store's size raises."""
+    phrases = [_phrase("n", project, term) for term in dict.fromkeys(terms)][:_MOST_HOOK_TERMS]
     scores: dict[int, float] = defaultdict(float)
     common: list[str] = []
-    for term in list(dict.fromkeys(terms))[:_MOST_QUERY_TERMS]:
-        numbers = postings(db, "n", project, term, _RARE)
+    for phrase, found in db.execute(_SOME_POSTINGS, (_RARE, json.encode(phrases).decode())):
+        numbers = json.decode(found, type=list[int])
         if len(numbers) == _RARE:
-            common.append(_phrase("n", project, term))
+            common.append(phrase)
+        weight = math.log(2 * _RARE / max(len(numbers), 1))
         for number in numbers:
-            scores[number] += math.log(2 * _RARE / len(numbers))
-    if len(common) > 1:  # Words that are each common may be rare together.
+            scores[number] += weight
+    if len(common) > 1 and max(scores.values()) < _DECISIVE:
+        # Words that are each common may be rare together.
         select = "SELECT rowid FROM search WHERE search MATCH ? LIMIT ?"
         for (number,) in db.execute(select, (" AND ".join(common), limit)):
             scores[number] += len(common)
-    return sorted(scores, key=lambda number: (scores[number], number), reverse=True)[:limit]
+    best = heapq.nlargest(limit, scores, key=lambda number: (scores[number], number))
+    return [number for number in best if scores[number] * 3 >= scores[best[0]]]
 
 
 _PASSES_THE_FILTERS = """

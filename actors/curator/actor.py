@@ -24,8 +24,6 @@ from .notes import draft_of
 
 Message = Wake | MergeIndex | ToCurator
 
-_FEW_PIECES = 4
-
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
 
@@ -79,9 +77,9 @@ class Curator:
 
     async def _merge_index(self) -> bool:
         """Returns whether that should be done again."""
-        if search.count_pieces(self.db.reader) > _FEW_PIECES:
-            await self.db.write([search.merge_some()])
-        return search.count_pieces(self.db.reader) > _FEW_PIECES
+        before = search.structure(self.db.reader)
+        await self.db.write([search.merge_some()])
+        return search.structure(self.db.reader) != before
 
     async def _on_command(self, command: ToCurator) -> NotesAdded | Memory:
         match command.request:

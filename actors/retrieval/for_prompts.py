@@ -40,10 +40,10 @@ def for_prompt(db: sqlite3.Connection, event: Event, prompt: str, alike: Likenes
     matches.sort(key=lambda pair: -pair[0].score)
     best = 0.0
     for match, memory in matches:
-        held = match.held or _rule_against(db, event, memory, prompt)
-        best = best or (0 if held else match.score)
         # A second card that matches far less is noise beside the first.
-        held = held or ("another matches far better" if match.score < 0.75 * best else "")
+        held = match.held or ("another matches far better" if match.score < 0.75 * best else "")
+        held = held or _rule_against(db, event, memory, prompt)
+        best = best or (0 if held else match.score)
         why = f"shares {', '.join(match.shared)}" if match.shared else "is alike in meaning"
         offers.append(Offer(memory=memory, why=why, held=held, is_work=memory.tier == "work"))
     if len(prompt) <= _SHORT_PROMPT:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-_UNRELATED = 0.3  # The cosine of two texts about software that have nothing else in common.
-_WORDS_PER_COSINE = 8
+_UNRELATED = 0.4  # The cosine of two texts about software that have nothing else in common.
+_WORDS_PER_COSINE = 6
 _LEAST_FOR_A_SEARCH = 0.25
 
 Nearest = Sequence[tuple[int, float]]  # Memories' numbers, each with its cosine.

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ...protocol.messages import Job
 
 GATHER_S = 1  # So that a burst of new memories makes one run.
+PAUSE_S = 0.02
 LEASE_S = 30
 FIRST_RETRY_S, LONGEST_RETRY_S = 2, 3600
 
@@ -41,5 +42,7 @@ def failed(leased_job: Job, cause: str) -> Job:
 
 
 def to_be_continued(job: Job, now: float) -> Job:
-    """It goes to the back of the queue, so that projects take turns."""
-    return replace(job, due_at=now, leased_until=0, failures=0, reason="waiting for its turn")
+    """It goes to the back of the queue, so that projects take turns and hooks find gaps."""
+    return replace(
+        job, due_at=now + PAUSE_S, leased_until=0, failures=0, reason="waiting for its turn"
+    )

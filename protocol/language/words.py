@@ -1,6 +1,7 @@
 """The words of a text, each with the terms that it is found by and with how much it says."""
 
 import re
+import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,7 +15,7 @@ from .common_words import GENERIC_WORDS, STOP_WORDS
 Form = Literal["generic", "plain", "pair", "name", "path", "code", "version"]
 
 _TOKEN = re.compile(
-    r"[^\x00-\u2fff]+|[^\W\u3000-\U0010ffff](?:[a-zA-Z\d_\u00c0-\u1fff]|[./:@-]+(?=[a-zA-Z\d_]))*(?:\+\+|#(?!\w)|/)?"
+    r"[^\x00-\u2fff]{1,200}|[^\W\u3000-\U0010ffff](?:[a-zA-Z\d_\u00c0-\u1fff]|[./:@-]+(?=[a-zA-Z\d_]))*(?:\+\+|#(?!\w)|/)?"
 )
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _CODE = re.compile(
@@ -35,22 +36,30 @@ class Word(NamedTuple):
     parts: tuple[str, ...] = ()  # Other terms that it is found by.
 
 
-@lru_cache(maxsize=4096)
-def stem(word: str) -> str:
-    return Stemmer("english", 0).stemWord(word)  # One each time, since threads cannot share one.
+class _Stemmers(threading.local):
+    """Threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.stem = Stemmer("english", 0).stemWord
 
 
-_GENERIC = frozenset(map(stem, GENERIC_WORDS.split()))
+_stemmers = _Stemmers()
+_GENERIC = frozenset(map(_stemmers.stem, GENERIC_WORDS.split()))
 
 
 def words_of(text: str) -> list[Word]:
     text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    return [word for token in _TOKEN.findall(text) for word in _read(token)]
+    return [word for token in _TOKEN.findall(text) for word in _remembered(token)]
 
 
 def terms_of(text: str) -> list[str]:
     """With repeats, which a ranking counts."""
     return [term for word in words_of(text) for term in (word.term, *word.parts)]
+
+
+@lru_cache(maxsize=4096)
+def _remembered(token: str) -> tuple[Word, ...]:
+    return tuple(_read(token))
 
 
 def _read(token: str) -> Iterator[Word]:
@@ -67,7 +76,7 @@ def _read(token: str) -> Iterator[Word]:
 
 def _plain(token: str) -> Iterator[Word]:
     if (word := token.lower()) not in _STOP:
-        term = stem(word if word.isascii() else _without_accents(word))
+        term = _stemmers.stem(word if word.isascii() else _without_accents(word))
         is_generic = term in _GENERIC or len(word) == 1 or word.isdigit()
         yield Word(token, "generic" if is_generic else "plain", term)
 
