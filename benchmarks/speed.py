@@ -12,13 +12,20 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from tests.lab import ids, missing
+from tests.test_mcp import serve
 
 from . import rows, scratch_project
 
-TARGETS = {"passing command": 1.5, "failing command, with its card": 1.8, "cold start": 30}
+TARGETS = {
+    "passing command": 1.5,
+    "failing command, with its card": 1.8,
+    "prompt, with its card": 2.0,
+    "cold start": 30,
+}
 MOST_FRESH_MB = 45
 ROUNDS, SLOW_ROUNDS, IDLE_S = 201, 15, 5
 BARE = [os.path.realpath(sys.executable), "-I", "-S", "-c", "pass"]
@@ -77,6 +84,25 @@ def ratios(shop, calls, rounds):
     return {name: (seconds / bare_s, seconds) for name, seconds in medians.items()}
 
 
+def time_mcp(shop, id_):
+    def milliseconds(action):
+        began = time.perf_counter()
+        action()
+        return (time.perf_counter() - began) * 1000
+
+    with ExitStack() as stack:
+        calls = []
+        start = milliseconds(lambda: calls.append(stack.enter_context(serve(shop.lab, shop.path))))
+        search, read = (
+            statistics.median(milliseconds(action) for _ in range(SLOW_ROUNDS))
+            for action in (
+                lambda: calls[0]("knowledge_search", query=text(4)),
+                lambda: calls[0]("knowledge_read", id=id_),
+            )
+        )
+    return f"MCP: start {start:.0f} ms, search {search:.1f} ms, read {read:.1f} ms"
+
+
 def megabytes(pid):
     return int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
 
@@ -88,7 +114,8 @@ def cpu_ms(pid):
 
 def measure(shop, size):
     file = shop.lab.root / "notes.jsonl"
-    file.write_text("".join(json.dumps(note) + "\n" for note in notes(size)))
+    written = list(notes(size))
+    file.write_text("".join(json.dumps(note) + "\n" for note in written))
     began = time.perf_counter()
     stored = shop.cli("import", str(file))["ids"]
     print(f"{size:,} notes, imported at {size / (time.perf_counter() - began):,.0f} a second")
@@ -103,6 +130,10 @@ def measure(shop, size):
         shop.lab.stop()
         assert ids(shop.chat().fails("python app.py", missing("yaml")))
 
+    def prompt():
+        n = rng.randrange(size)
+        shop.chat().prompt(f"{written[n]['title']} {written[n]['text'][:150]}")
+
     hooks = {
         "passing command": lambda: working.passes("cd api && make test", lines(2_000)),
         "failing command, with its card": failing,
@@ -111,20 +142,26 @@ def measure(shop, size):
         "passing command, 30 kB": lambda: working.passes("make test", lines(30_000)),
         "failing command, 30 kB": lambda: working.fails("make", lines(30_000) + rng.choice(LOGS)),
         "edit": lambda: working.edit("app.py", text(8), text(8)),
-        "prompt": lambda: working.send("UserPromptSubmit", prompt=text(40)),
+        "prompt, with its card": prompt,
+        "start": lambda: shop.chat().start(),
     }
     commands = {
         "hardwon status": lambda: shop.cli("status"),
         "hardwon search": lambda: shop.cli("search", text(4)),
         "hardwon show": lambda: shop.cli("show", stored["0"]),
+        "hardwon why": lambda: shop.cli("why"),
+        "hardwon stumbles": lambda: shop.cli("stumbles"),
         "hardwon remember": lambda: shop.cli("remember", text(20)),
     }
     results = ratios(shop, hooks, ROUNDS) | ratios(shop, commands, SLOW_ROUNDS)
+    mcp = time_mcp(shop, stored["0"])
     at_work = megabytes(shop.settle().pid)
     results |= ratios(shop, {"cold start": cold}, SLOW_ROUNDS)
     for name, (ratio, seconds) in results.items():
         target = f"  target {TARGETS[name]}" if name in TARGETS else ""
         print(f"  {name:<32}{ratio:6.2f} x {seconds * 1000:7.1f} ms{target}")
+
+    print(f"  {mcp}")
 
     pid = shop.settle().pid
     time.sleep(1)
