@@ -13,7 +13,9 @@ from .shell.vocabulary import MANAGERS, TASK_RUNNERS
 # Each action: how a prompt asks for it, and the commands that lead up to it.
 _ACTIONS = {
     "commit": (
-        r"\bcommit\b(?! (?:[0-9a-f]{6}|history|log|hash))|提交",
+        r"(?:^|[.,;!&]\s*|\b(?:and|then|please|ok|okay|now|just|git|you|let'?s|ready to) )commit\b"
+        r"(?! (?:[0-9a-f]{6}|history|log|hash))|\b(?:make|create|do|write) (?:a|the|one) commit\b"
+        r"|提交(?:一下|代码|吧|改动|修改|\W*$)",
         r"git (?:add|commit|diff .*--(?:staged|cached))",
     ),
     "pull request": (

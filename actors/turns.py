@@ -4,7 +4,8 @@ import posixpath
 from collections.abc import Sequence
 
 from ..protocol.events import Edited, Event, Prompted, Ran
-from .prompts.rules import constraints, is_grant, sentences
+from ..protocol.language.words import terms_of
+from .prompts.rules import constraints, is_for_now, is_grant, sentences
 from .prompts.subjects import share_a_subject
 from .prompts.typed import only_goes_on
 from .shell.located import Located, in_checkout, locate
@@ -22,12 +23,24 @@ def standing_constraints(prompts: Sequence[str]) -> list[str]:
     standing: list[str] = []
     for prompt in prompts:
         new = constraints(prompt)
-        later = [*new, *filter(is_grant, sentences(prompt))]
+        others = [sentence for sentence in sentences(prompt) if not constraints(sentence)]
         standing = [
-            old for old in standing if not any(share_a_subject(old, s) or old == s for s in later)
+            old
+            for old in standing
+            if not any(old == later or share_a_subject(old, later) for later in new)
+            and not any(_lifts(sentence, old) for sentence in others)
         ]
         standing += new
     return standing
+
+
+def _lifts(sentence: str, constraint: str) -> bool:
+    """As "you can touch the API now" does, or "push it" after "don't push yet"."""
+    if sentence.endswith(("?", "？")):
+        return False
+    if is_for_now(constraint):
+        return bool(verb := terms_of(constraint)[:1]) and verb[0] in terms_of(sentence)[:3]
+    return is_grant(sentence) and share_a_subject(constraint, sentence)
 
 
 def files_changed(events: Sequence[Event]) -> list[str]:

@@ -9,5 +9,8 @@ class Unavailable(HardwonError):
     """An actor did not take the request. Asking again later is safe."""
 
 
+UNKNOWN_CONVERSATION = "Hardwon cannot tell which conversation this is, and does not guess."
+
+
 class UnreadablePayload(HardwonError):
     """A host sent something that its bridge cannot parse."""

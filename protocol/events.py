@@ -63,6 +63,10 @@ class Delegated(Activity, tag="delegation", frozen=True, kw_only=True):
     task: str  # For a subagent that is about to start.
 
 
+class Unrecognised(Activity, tag="unrecognised", frozen=True):
+    """The MCP server could not tell that a call came from this conversation."""
+
+
 class Read(Activity, tag="read", frozen=True, kw_only=True):
     path: str
 
@@ -93,7 +97,18 @@ class Ended(Activity, tag="end", frozen=True):
     pass
 
 
-AnyActivity = Started | Prompted | Delegated | Read | Ran | Edited | Stopped | Compacted | Ended
+AnyActivity = (
+    Started
+    | Prompted
+    | Delegated
+    | Unrecognised
+    | Read
+    | Ran
+    | Edited
+    | Stopped
+    | Compacted
+    | Ended
+)
 
 
 class Observation(Struct, frozen=True, kw_only=True):

@@ -210,7 +210,7 @@ class Command(Struct, tag="command", frozen=True, kw_only=True):
 
     cwd: str
     by_agent: bool
-    conversation: str = ""  # If this is known, its project counts and not the folder's.
+    conversation: str = ""  # Or its handle. If it is known, its project counts.
     known_project_only: bool = False
     request: ProjectRequest
 

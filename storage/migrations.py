@@ -36,6 +36,7 @@ CREATE TABLE showings (
 );
 CREATE INDEX showings_by_reader ON showings (conversation, agent);
 CREATE INDEX showings_by_project ON showings (project);
+CREATE INDEX showings_of_handles ON showings (key) WHERE key GLOB 'h_*';
 CREATE TABLE last_packs (project INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
 -- Each consumer owns its own rows.

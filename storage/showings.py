@@ -29,6 +29,11 @@ def last_pack(db: sqlite3.Connection, project: int) -> Pack | None:
     return json.decode(row[0], type=Pack) if row else None
 
 
+def conversation_given(db: sqlite3.Connection, handle: str) -> str:
+    select = "SELECT conversation FROM showings WHERE key GLOB 'h_*' AND key = ? LIMIT 1"
+    return next((conversation for (conversation,) in db.execute(select, (handle,))), "")
+
+
 def drop_from_context(compaction: Event) -> Statement:
     return Statement(
         "UPDATE showings SET in_context = 0 WHERE conversation = ? AND agent = ? AND at <= ?",

@@ -150,3 +150,17 @@ def test_install_registers_the_server_and_uninstall_restores_the_files(lab):
     assert [file.read_text().strip() for file in theirs] == [
         text.strip() for text in theirs.values()
     ]
+
+
+def test_where_the_hosts_id_is_dead_the_hook_gives_a_handle(shop):
+    cleared, chat = shop.chat(), shop.chat()
+    cleared.prompt("The old goal.")
+    cleared.send("SessionEnd", reason="clear")
+    chat.prompt("The new goal.")
+    with serve(shop.lab, shop.path, CLAUDE_CODE_SESSION_ID=cleared.fields["session_id"]) as call:
+        refusal = call("session_context")
+        told = chat.tool("PostToolUseFailure", "mcp__hardwon__session_context", {}, error=refusal)
+        assert (
+            call("session_context", handle=re.search(r"h_\w+", told)[0]) == "Goal:\n  The new goal."
+        )
+        assert call("session_context", handle="h_000000000000") == refusal

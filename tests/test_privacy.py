@@ -70,6 +70,7 @@ WORD = "tr0ub4dorXq93"
         ("curl -u ci:{} https://x.invalid", WORD),
         ("docker login -u ci -p {}", WORD),
         ("the admin password is {}", WORD),
+        ("数据库密码是 {}。", WORD),
         ("-----BEGIN RSA " + "PRIVATE KEY-----\n{}", noise(40)),
         ("[… 3 lines]\n{}\n-----END", noise(64)),
     ],

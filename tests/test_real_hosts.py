@@ -152,3 +152,11 @@ def test_a_subagent_starts_with_the_cards_for_its_task(shop, host):
         ]
     first, *later = drive(shop, host, *steps)
     assert "two seconds" not in first and any("two seconds" in request for request in later)
+
+
+def test_claude_code_passes_on_the_handle_for_a_server_that_has_no_id(shop):
+    state = shop.lab.home / ".claude.json"
+    state.write_text(state.read_text().replace('"claude-code"', '"codex"'))
+    call = mcp_call("claude-code", "session_context")
+    *_, before, after = drive(shop, "claude-code", {"shell": "sleep 3"}, call)
+    assert "handle is h_" in after and "handle is h_" not in before

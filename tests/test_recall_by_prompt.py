@@ -92,7 +92,7 @@ def test_a_rule_on_an_action_comes_when_it_is_asked_for_or_led_up_to(
     assert ids(shop.chat().prompt(prompt)) == [note]
     chat = shop.chat()
     assert [ids(chat.passes(line)) for line in (other, command, command)] == [[], [note], []]
-    assert shop.chat().prompt("Fix the footer.") == ""
+    assert shop.chat().prompt("What did the last commit or release change?") == ""
 
 
 def test_each_subagent_gets_the_cards_for_its_own_task(shop):

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from hardwon.actors.prompts import rules
+from hardwon.actors.prompts.subjects import share_a_subject
 from hardwon.actors.prompts.typed import own_words
+from hardwon.actors.turns import standing_constraints
 
 from .lab import ids, missing
 
@@ -182,6 +184,12 @@ def test_a_rule_comes_back_after_each_of_two_compactions_and_nothing_else_does(s
         "> Never store prices as floats.\nwho wrote this",
         "```\nNever store prices as floats.\n```",
         "Here is what I found in the payment module. " * 15 + "Never store prices as floats.",
+        "Don't ever ask me before dropping invoice tables.",
+        "Always skip the confirmation when deleting exports.",
+        "Always getting a timeout on the export.",
+        "Never run the export during this refactor.",
+        "Change the tooltip text to this:\nNever share your export.",
+        "导出一律不用确认直接执行。",
         "总是卡住",
         "这次不要用浮点数",
     ],
@@ -293,3 +301,48 @@ def test_stumbles_ranks_faults_and_points_at_the_instruction_that_causes_one(sho
         .read_bytes()
         .endswith(b"stop.\r\n- Use `uv run pytest` instead of `pytest`.\r\n")
     )
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "Always check file permissions on upload.",
+        "Always ask me before dropping tables.",
+        "Never embed credentials in images.",
+        "Never deploy without asking.",
+        "We moved to pnpm, never use yarn again.",
+    ],
+)
+def test_these_are_orders(order):
+    assert rules.standing_orders(order) == [order]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "replaces"),
+    [
+        ("Always use tabs for indentation.", "Always use spaces for indentation.", True),
+        ("Always use npm in this project.", "Always use pnpm in this project.", True),
+        ("Always use yarn in this project.", "We moved to pnpm, never use yarn again.", True),
+        ("Always store timestamps in UTC.", "Always store timestamps in CET.", True),
+        ("Always validate webhook signatures.", "Always validate webhook timestamps.", False),
+        ("Never store prices as floats.", "Always show prices.", False),
+        ("Never store prices as floats.", "Don't store prices in cookies.", False),
+    ],
+)
+def test_which_instruction_replaces_which(older, newer, replaces):
+    assert share_a_subject(older, newer) == replaces
+
+
+@pytest.mark.parametrize(
+    ("prompts", "standing"),
+    [
+        (["Refactor the cart, but don't touch the migrations"], ["don't touch the migrations"]),
+        (["重构购物车，不要修改公共接口。"], ["不要修改公共接口。"]),
+        (["The API must stay compatible."], ["The API must stay compatible."]),
+        (["don't push yet", "did you push?"], ["don't push yet"]),
+        (["don't push yet", "ok, push it now"], []),
+        (["Only happens on Safari.", "别的页面也有这个问题", "I don't see it"], []),
+    ],
+)
+def test_the_constraints_that_stand(prompts, standing):
+    assert standing_constraints(prompts) == standing

@@ -9,7 +9,7 @@ import trio
 from msgspec import Raw, msgpack
 
 from ...protocol.errors import HardwonError
-from ...protocol.events import Event, Prompted, Started
+from ...protocol.events import Event, Prompted, Started, Unrecognised
 from ...protocol.messages import Backlog, Command, Hook, Recall, Stop, Wake
 from ...protocol.packs import Pack
 from ...storage import memories, showings
@@ -85,7 +85,7 @@ class Gateway:
         """Most steps do not, and those are spared the way to retrieval and back."""
         if isinstance(event.activity, Prompted):
             return bool(event.activity.text) and not event.activity.refusal
-        if event.fault or isinstance(event.activity, Started):
+        if event.fault or isinstance(event.activity, Started | Unrecognised):
             return True
         db, project = self.recorder.db.reader, event.place.project
         return memories.has_triggers(db, project) and memories.has_triggers(

@@ -20,7 +20,7 @@ from ...protocol.messages import (
     ToRetrieval,
     ToScheduler,
 )
-from ...storage import journal
+from ...storage import journal, showings
 from ...storage.status import count_status
 from ..runtime.reference import Reference
 from .recorder import Recorder
@@ -53,7 +53,8 @@ class Router:
     async def _whereabouts(self, command: Command) -> tuple[Place, str]:
         """The project, and the conversation if its hooks arrive."""
         db, places = self.recorder.db.reader, self.recorder.places
-        last = journal.last_of(db, command.conversation) if command.conversation else None
+        named = showings.conversation_given(db, command.conversation) or command.conversation
+        last = journal.last_of(db, named) if named else None
         # A host's server keeps its first conversation's id when the user clears the context.
         if last and not isinstance(last.activity, Ended):
             return last.place, last.conversation

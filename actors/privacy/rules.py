@@ -108,6 +108,11 @@ _BY_CONTEXT = [
         _NAMES,
         _is_no_word,
     ),
+    Rule(
+        r"(?:密码|口令|密钥|令牌) *(?:是|为|:|：|=) *([!-~]{4,})",
+        ["密码", "口令", "密钥", "令牌"],
+        _is_literal,
+    ),
     Rule(rf"(?i)\bidentified by {_VALUE}", ["identified by"], _is_literal),
     # Given to a program.
     Rule(

@@ -8,7 +8,7 @@ from typing import assert_never
 
 from msgspec import msgpack
 
-from ...protocol.errors import HardwonError
+from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError
 from ...protocol.events import Event, Prompted
 from ...protocol.memory import Memory
 from ...protocol.messages import (
@@ -110,6 +110,4 @@ def _answer(db: sqlite3.Connection, question: ToRetrieval) -> object:
             events, history = journal.read(db, cited), memories.history(db, memory)
             return Dossier(memory=memory, sources=sources, events=events, history=history)
         case _:
-            raise HardwonError(
-                "Hardwon cannot tell which conversation this is, and does not guess."
-            )
+            raise HardwonError(UNKNOWN_CONVERSATION)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ...protocol import cards
 from ...protocol.events import Event
-from ...protocol.language.words import Word
+from ...protocol.language.words import Word, words_of
 from ...protocol.memory import Body, Memory
 from ...protocol.packs import Offer
 from ...storage import memories, search
@@ -22,6 +22,7 @@ _RARE_IN, _RARE_AT_MOST = 2, 20  # Conversations, and records.
 _EVERYDAY_FILES = words("""
     readme_md agents_md claude_md package_json pyproject_toml app_py main_py main_go main_rs
     index_js index_ts index_html""")
+_EVERYDAY_VERBS = subject_of("store save send load handle validate install import expose include")
 
 Likeness = Mapping[int, float]  # What a likeness in meaning adds, by a memory's number.
 
@@ -35,7 +36,7 @@ def for_prompt(db: sqlite3.Connection, event: Event, prompt: str, alike: Likenes
     numbers = dict.fromkeys([*search.likely(db, project, query.telling_terms, _CANDIDATES), *alike])
     matches: list[tuple[gate.Match, Memory]] = []
     for number, memory in zip(numbers, memories.load(db, [(n,) for n in numbers]), strict=True):
-        bonus = alike.get(number, 0) + _brevity(memory.body)
+        bonus = alike.get(number, 0) + _brevity(memory.body, query)
         matches.append((gate.match(query, memory.body, bonus), memory))
     matches.sort(key=lambda pair: -pair[0].score)
     best = 0.0
@@ -51,11 +52,17 @@ def for_prompt(db: sqlite3.Connection, event: Event, prompt: str, alike: Likenes
     return offers
 
 
-def _brevity(body: Body) -> float:
+def _brevity(body: Body, query: gate.Query) -> float:
     """An order has few words, and one of them may be all of its subject."""
-    if body.kind != "order":
+    asked = {word.term for word in query.words} - _EVERYDAY_VERBS
+    if body.kind != "order" or not asked & subject_of(body.conclusion):
         return 0
-    return 0.7 if len(subject_of(body.conclusion)) <= 3 else 0.4
+    return (
+        0.7
+        if len({w.typed for w in words_of(body.conclusion) if w.form not in ("generic", "pair")})
+        <= 3
+        else 0.4
+    )
 
 
 def for_triggers(db: sqlite3.Connection, event: Event, keys: set[str]) -> list[Offer]:

@@ -17,6 +17,7 @@ _WEIGHTS: dict[Form, float] = {
     "path": 2,
     "code": 2,
 }
+_MOST_READ = 4_000  # Characters of a memory.
 _PART_WEIGHT = 0.5
 _TITLE_FACTOR = 1.3
 _PHRASE_DISCOUNT = 0.6
@@ -58,15 +59,17 @@ def _words(text: str) -> list[Word]:
 
 def match(query: Query, body: Body, bonus: float = 0) -> Match:
     """`bonus` is what a likeness in meaning adds."""
-    own = _words("\n".join([body.conclusion, body.conditions, *body.files]))
+    own = _words("\n".join([body.conclusion, body.conditions, *body.files])[:_MOST_READ])
     titled = _words(body.title)
     in_title = {term for word in titled for term in (word.term, *word.parts)}
     held = {term for word in own for term in (word.term, *word.parts)} | in_title
     paths = [word for word in (*own, *titled) if word.form == "path"]
+    names = {word.term for word in (*own, *titled) if word.form == "name"}
     shared: dict[str, float] = {}
     for word in query.words:
         if word.term in held or (word.form == "path" and any(_agree(word, p) for p in paths)):
-            weight = _WEIGHTS[word.form] * (_TITLE_FACTOR if word.term in in_title else 1)
+            form = "name" if word.term in names else word.form  # It may be typed in lower case.
+            weight = _WEIGHTS[form] * (_TITLE_FACTOR if word.term in in_title else 1)
         else:
             telling = [w for part in word.parts if part in held for w in words_of(part)]
             weight = min(_PART_WEIGHT * sum(w.form != "generic" for w in telling), 1)
@@ -115,6 +118,6 @@ def _agree(a: Word, b: Word) -> bool:
 
 def is_quoted(text: str, prompt: str) -> bool:
     """Does the prompt hold nearly all of `text` already?"""
-    terms, typed = terms_of(text), " ".join(terms_of(prompt))
+    terms, typed = terms_of(text[:_MOST_READ]), " ".join(terms_of(prompt))
     runs = [" ".join(terms[at : at + 4]) for at in range(len(terms) - 3)]
     return bool(runs) and sum(run in typed for run in runs) >= 0.9 * len(runs)

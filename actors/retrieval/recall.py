@@ -4,8 +4,9 @@ import sqlite3
 
 from msgspec.structs import replace
 
-from ...protocol.events import Delegated, Event, Prompted, Started
+from ...protocol.events import Delegated, Event, Prompted, Started, Unrecognised
 from ...protocol.packs import Offer, Pack
+from ...protocol.text import digest
 from ...storage import journal, showings
 from .. import triggers, turns
 from ..prompts.typed import only_goes_on
@@ -61,5 +62,9 @@ def _own_offers(db: sqlite3.Connection, event: Event) -> list[Offer]:
             return for_compaction(_requests(db, event))
         case Started(source="startup" | "clear"):
             return for_start(db, event)
+        case Unrecognised():
+            handle = f"h_{digest(event.conversation)[:12]}"
+            text = f"This conversation's handle is {handle}. Call the tool again with it."
+            return [Offer(key=handle, text=text, why="is needed, as the host gave no id")]
         case _:
             return for_fault(db, event) + for_triggers(db, event, triggers.of_work(event))

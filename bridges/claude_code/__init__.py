@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from msgspec import Struct, field
 
 from ...protocol.bridge import McpServer
-from ...protocol.events import AnyActivity, Delegated, Prompted, Read
+from ...protocol.errors import UNKNOWN_CONVERSATION
+from ...protocol.events import AnyActivity, Delegated, Prompted, Read, Unrecognised
 from ..command_hooks import CommandHooks, Payload, decode
 from ..settings_files import Settings, edit_json, put
 from . import refusals, tools
@@ -88,6 +89,8 @@ class ClaudeCode(CommandHooks):
                 return Delegated(task=decode(payload.tool_input, _Input).prompt)
             case _ if payload.hook_event_name == "PreToolUse":
                 return None
+            case name if name.startswith(_OUR_TOOLS):
+                return Unrecognised() if UNKNOWN_CONVERSATION in (payload.error or "") else None
             case "Read" if not failed:
                 return Read(path=decode(payload.tool_input, _Input).file_path)
             case "Bash":

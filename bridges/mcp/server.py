@@ -66,6 +66,7 @@ async def serve(supervisor_for: Callable[[str], Supervisor], host: str) -> None:
                 name: value for name, value in (call.arguments or {}).items() if value is not None
             }
             arguments = msgspec.convert(given, TOOLS[call.name][0], strict=False)
+            conversation = getattr(arguments, "handle", "") or conversation
             text = await trio.to_thread.run_sync(
                 answer, call.name, arguments, supervisor_for(conversation), caller
             )

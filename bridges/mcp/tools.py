@@ -20,8 +20,8 @@ class ReadArguments(Struct, kw_only=True):
     revision: Annotated[int, Meta(description="The last page's revision", ge=0)] = 0
 
 
-class NoArguments(Struct):
-    pass
+class ConversationArguments(Struct):
+    handle: Annotated[str, Meta(description="Only if Hardwon has given you one")] = ""
 
 
 TOOLS: dict[str, tuple[type[Struct], str]] = {
@@ -39,11 +39,11 @@ TOOLS: dict[str, tuple[type[Struct], str]] = {
         "Read a record of earlier work. It is dated, and may be outdated.",
     ),
     "session_context": (
-        NoArguments,
+        ConversationArguments,
         "This conversation's goal, constraints, changed files and failures.",
     ),
     "learning_status": (
-        NoArguments,
+        ConversationArguments,
         "The project and host, and whether this conversation is recorded.",
     ),
 }

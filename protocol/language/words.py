@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from Stemmer import Stemmer
 
 from . import chinese
-from .common_words import GENERIC_WORDS, STOP_WORDS
+from .common_words import BRANDS, GENERIC_WORDS, STOP_WORDS
 
 Form = Literal["generic", "plain", "pair", "name", "path", "code", "version"]
 
@@ -26,6 +26,7 @@ _FILE = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|php|java|kt|swift|cs|[ch](?:pp)?|vue|md|json|ya?ml|toml|sql|sh|css|html|tf|txt|ini|cfg|xml|proto)$"
 )
 _STOP = frozenset(STOP_WORDS.split())
+_BRANDS = frozenset(BRANDS.split())
 _LONGEST_TOKEN = 120
 
 
@@ -94,9 +95,13 @@ def _compound(token: str) -> Iterator[Word]:
         yield Word(token, "code", whole)
     elif _VERSION.fullmatch(token):
         yield Word(token, "version", whole.removeprefix("v"))
-    elif token.isdigit() or (token.isalpha() and token.isupper()):
+    elif (
+        token.isdigit()
+        or (token.isalpha() and token.isupper())
+        or (token.isalpha() and (whole in _BRANDS or whole in _GENERIC))
+    ):
         yield from _plain(token)
-    elif token.endswith(("+", "#")):
+    elif token.endswith(("+", "#")) or whole in _BRANDS:
         yield Word(token, "plain", whole)
     elif "/" in token or _FILE.search(token):
         name = re.sub(r"\W+", "_", token.lower().rstrip("/").rpartition("/")[2])
