@@ -62,7 +62,8 @@ def _command_key(words: tuple[str, ...]) -> str:
 
 
 def of_rule(body: Body) -> set[str]:
-    named = [word.typed for word in words_of(body.conclusion) if word.form == "path"]
+    maybe = (each for each in body.conclusion.split() if "." in each[:-1] or "/" in each)
+    named = [word.typed for word in words_of(" ".join(maybe)) if word.form == "path"]
     files = {f"file:{path.removeprefix('./').strip('/')}" for path in (*named, *body.files)}
     return files | ({f"on:{action_named(body.on)}"} if body.on else set())
 

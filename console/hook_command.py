@@ -2,8 +2,10 @@
 
 import os
 import py_compile
+import subprocess
 import sys
 from collections.abc import Callable
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from ..bridges import hook_client
@@ -19,6 +21,16 @@ def install_client(home: Path, host: str) -> Callable[[str], list[str]]:
     py_compile.compile(hook_client.__file__, str(client), doraise=True, optimize=2)
     client.chmod(0o600)
     replace_file(home / "launcher", b"\0".join(supervisor_command(home)))
+    _compile_the_supervisor()
     # A link or a shim in front of the interpreter can cost several times its start.
     python = os.path.realpath(sys.executable)
     return lambda event: [python, "-I", "-S", str(client), host, event]
+
+
+def _compile_the_supervisor() -> None:
+    """Some installers leave that to the first import, for which a hook would wait a second."""
+    if not os.path.exists(cache_from_source(Path(__file__).with_name("wiring.py"))):
+        actors = ("gateway", "capture", "curator", "retrieval", "scheduler")
+        modules = ["anyio._backends._asyncio", "hardwon.console.wiring"]
+        modules += [f"hardwon.actors.{name}.actor" for name in actors]
+        subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], check=False)

@@ -11,7 +11,7 @@ from msgspec import msgpack
 from ...protocol.errors import HardwonError
 from ...protocol.events import Place
 from ...protocol.findings import Learned, Missed
-from ...protocol.memory import UNREPEATABLE, Memory, Origin, Source
+from ...protocol.memory import UNREPEATABLE, Draft, Memory, Origin, Source
 from ...protocol.messages import AddNotes, Approve, MergeIndex, News, NotesAdded, ToCurator, Wake
 from ...storage import curation, findings, memories, search
 from ...storage.database import Database, Statement
@@ -97,10 +97,13 @@ class Curator:
             label=label, evidence="model_reported" if by_agent else "reported", at=self.feed.now()
         )
         draft = partial(draft_of, source=source, origin=origin, place=place, redactor=self.redactor)
-        drafts = await trio.to_thread.run_sync(
-            lambda: list(map(draft, request.notes)), abandon_on_cancel=True
-        )
-        await self.db.write(curation.add(place.project, drafts))
+
+        def prepare() -> tuple[list[Draft], list[Statement]]:
+            drafts = list(map(draft, request.notes))
+            return drafts, curation.add(place.project, drafts)
+
+        drafts, statements = await trio.to_thread.run_sync(prepare, abandon_on_cancel=True)
+        await self.db.write(statements)
         pairs = list(zip(request.notes, drafts, strict=True))
         return NotesAdded(
             ids={

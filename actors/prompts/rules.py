@@ -46,8 +46,9 @@ _FOR_NOW = (
     r"|这次|暂时|本次|今天|先别|先不|等我|再说"
 )
 _WAIVES_A_CHECK = (
-    r"(?i)\b(?:never|not|don['’]?t|no need|without|skip|stop)\b.{0,20}?\b(?:confirm|approv|hesitate"
-    r"|ask(?:ing)?(?: me| us| first| before| for perm|\W*$)|(?:wait for|check with|prompt) (?:me|my)"
+    r"(?i)\b(?:never|not|don['’]?t|no need|without|skip|stop)\b.{0,20}?"
+    r"\b(?:confirm|approv|hesitate|ask(?:ing)?(?: me| us| first| before| for perm|\W*$)"
+    r"|(?:wait for|check with|prompt) (?:me|my)"
     r"|(?:my )?permission\b)|without me\b|\bassume (?:I|my|that I)\b"
     r"|\b(?:you (?:can|may|are allowed)|feel free|go ahead)\b"
     r"|(?:不用|不必|不要|无需|不需要)(?:问|确认|征求)|可以直接|你可以"

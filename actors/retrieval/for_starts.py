@@ -12,14 +12,14 @@ from .. import turns
 from .pack import WORK_BUDGET
 
 _RECENT_S = 3 * 86_400
-_MOST_EVENTS = 300  # Of a conversation's work.
+_MOST_EVENTS, _LAST_EVENTS = 300, 25  # Of a conversation's work: in all, and how it ended.
 _MOST_REPLACEMENTS = 2
 _CONSTRAINTS = "The user said, earlier in this conversation:"
 
 
-def handoff(db: sqlite3.Connection, conversation: str) -> Handoff:
-    requests = turns.requests(journal.latest(db, conversation, ("prompt",), _MOST_EVENTS))
-    work = journal.latest(db, conversation, ("command", "edit"), _MOST_EVENTS)
+def handoff(db: sqlite3.Connection, conversation: str, most: int = _MOST_EVENTS) -> Handoff:
+    requests = turns.requests(journal.latest(db, conversation, ("prompt",), most))
+    work = journal.latest(db, conversation, ("command", "edit"), most)
     failing = [(command, run) for command, run, passed in turns.last_results(work) if not passed]
     return Handoff(
         goal=requests[0] if requests else "",
@@ -38,7 +38,7 @@ def _unfinished(db: sqlite3.Connection, event: Event) -> list[Offer]:
     last = journal.last_work_in(db, event.place, event.at - _RECENT_S)
     if not last or last.conversation == event.conversation:
         return []
-    left = handoff(db, last.conversation)
+    left = handoff(db, last.conversation, _LAST_EVENTS)
     ends = [
         e.activity.kind for e in journal.latest(db, last.conversation, ("edit", "stop", "end"), 2)
     ]
