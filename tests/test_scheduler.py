@@ -12,7 +12,7 @@ import pytest
 
 from hardwon.actors.scheduler import plans
 
-from .lab import eventually, ids
+from .lab import children, eventually, ids
 
 NOTE = "Amounts are integer minor units; money is never a float."
 PARAPHRASE = "can currency values be held in a double?"
@@ -123,3 +123,17 @@ def test_the_real_model_finds_a_paraphrase(shop):
     assert shop.search("puppy playing fetch outdoors") == []
     shop.switch_on_semantic()
     assert eventually(lambda: shop.search("puppy playing fetch outdoors"))[0]["id"] == note
+
+
+def test_an_encoder_that_is_killed_at_work_is_restarted_and_embeds_each_memory_once(shop, ollama):
+    with shop.tail() as feed:
+        (encoder,) = eventually(lambda: children(shop.status().pid))
+        ollama.may_answer.clear()
+        note = shop.load({"key": "a", "text": NOTE}, {"key": "b", "text": "Other."})["a"]
+        eventually(lambda: [job for job in shop.cli("jobs")["jobs"] if job["reason"] == "running"])
+        os.kill(encoder, signal.SIGKILL)
+        assert ids(shop.chat().prompt("why are amounts in minor units?")) == [note]
+        ollama.may_answer.set()
+        eventually(lambda: [item for item in feed() if item.get("actor") == "encoder"])
+    eventually(lambda: count(shop, "*) FROM vectors") == 3)  # The prompt is a memory too.
+    assert note in shop.chat().prompt(PARAPHRASE)
