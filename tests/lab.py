@@ -11,6 +11,8 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from hardwon.bridges.hook_client import socket_folder
 from hardwon.console.client import Client
 
@@ -137,6 +139,8 @@ class Project:
         way = ("HF_", "SSL_", "REQUESTS_", "HTTPS_", "https_")
         env = {name: value for name, value in os.environ.items() if name.startswith(way)}
         done = self.lab.run("semantic", "on", cwd=self.path, **env)
+        if "could not be downloaded" in done.stderr:
+            pytest.skip(done.stderr)
         assert done.returncode == 0, done.stderr
 
     def write(self, name, text):

@@ -58,10 +58,10 @@ def commands(shop):
     return rows(shop, "SELECT count(*) FROM events WHERE kind = 'command'")[0][0]
 
 
-def work(shop, module):
+def work(shop, module, package=""):
     chat = shop.chat()
     chat.fails("python app.py", missing(module))
-    chat.passes(f"pip install {module}")
+    chat.passes(f"pip install {package or module}")
     chat.passes("python app.py")
 
 
@@ -111,7 +111,7 @@ def test_an_event_that_always_crashes_its_consumer_is_set_aside_and_reported(sho
 @pytest.mark.parametrize("actor", ["gateway", "capture", "curator"])
 def test_so_is_one_that_always_takes_the_process_down(shop, actor):
     plant(shop, actor, "poison", "kill", times=100)
-    work(shop, "poison") if actor != "gateway" else shop.chat().passes("pip install poison")
+    work(shop, "first", package="poison")
 
     def is_set_aside():
         shop.chat().start()  # Each hook starts the next supervisor.
