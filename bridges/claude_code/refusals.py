@@ -1,9 +1,10 @@
 """What the user said in refusing a tool call. It stands inside that call's result."""
 
-import os
 import re
 
 from msgspec import DecodeError, Struct, json
+
+from ..files import read_tail
 
 _SAID = re.compile(
     r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"
@@ -31,14 +32,7 @@ def words_in(result: str) -> str:
 
 def in_transcript(transcript: str | None) -> dict[str, str]:
     """By call. No hook fires for a refusal, so they are looked for when a turn ends."""
-    try:
-        if not (transcript and os.path.isfile(transcript)):
-            return {}
-        with open(transcript, "rb") as file:
-            file.seek(max(os.fstat(file.fileno()).st_size - _TAIL, 0))
-            tail = file.read(_TAIL)
-    except OSError:
-        return {}
+    tail = read_tail(transcript, _TAIL)
     said: dict[str, str] = {}
     for line in tail.split(b"\n") if b"user said:" in tail else ():
         try:

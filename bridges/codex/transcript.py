@@ -1,8 +1,8 @@
 """Codex's transcript, which is the only place where it writes a command's exit code."""
 
-import os
-
 from msgspec import DecodeError, Struct, json
+
+from ..files import read_tail
 
 # The record is nearly always among the last lines. It lies further back if the hook was spooled.
 _TAILS = (2**17, 2**23)
@@ -25,18 +25,8 @@ class _Record(Struct):
 
 
 def find_execution(transcript: str | None, call: str) -> Execution | None:
-    if not (transcript and call and os.path.isfile(transcript)):
-        return None
-    try:
-        with open(transcript, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            for length in _TAILS:
-                file.seek(max(size - length, 0))
-                if found := _last_in(file.read(length), call):
-                    return found
-    except OSError:
-        pass
-    return None
+    found = (_last_in(read_tail(transcript, length), call) for length in _TAILS if call)
+    return next(filter(None, found), None)
 
 
 def _last_in(tail: bytes, call: str) -> Execution | None:
