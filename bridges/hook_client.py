@@ -1,7 +1,8 @@
-"""The hook client: `python -I -S CLIENT HOST EVENT [TEXT TO PRINT ON FAILURE]`.
+"""The hook client: `python -I -S CLIENT HOST EVENT [TEXT TO PRINT ON FAILURE [DENIAL]]`.
 
 It runs on every step of an agent, from a copy in the data folder. So it imports only what the
 interpreter has built in, and forwards the payload unparsed. Whatever is broken, it exits 0 in time.
+The guard's hook is given a denial, to print if it fails in a project that is enforced.
 The command line reaches the supervisor through the same functions.
 """
 
@@ -20,6 +21,7 @@ DEADLINE_S = 1.9
 LARGEST_PAYLOAD = 32 * 2**20
 LARGEST_SPOOL, MOST_SPOOLED = 128 * 2**20, 10_000
 RETRY_START_S = 10  # After a supervisor gave up, so that hooks do not each wait for another.
+GUARDED = "guarded"  # A file, which is there while the guard is on in any project.
 
 _LONGEST_SOCKET_FOLDER = 88  # A socket's whole path may have 103 bytes on macOS.
 # nng's handshake for a requester, and the id of its one request.
@@ -176,14 +178,31 @@ def _count_loss(home: str, cause: str) -> None:
         counter.write(b".")
 
 
-def run(home: str, host: str, event: str) -> bytes | None:
-    """What the supervisor wants printed, or None if it was not reached."""
-    now, deadline = time.time(), time.monotonic() + WAIT_S
+def _is_enforced(home: str, payload: bytes) -> bool:
+    """The guard lists the folders and conversations that it enforces. In doubt, this is one."""
+    try:
+        with open(f"{home}/{GUARDED}", "rb") as file:
+            marks = [mark for mark in file.read().split(b"\0") if mark]
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    try:
+        seen = payload + posix.getcwdb() + b"/"
+    except OSError:
+        seen = payload
+    return any(mark + b"/" in seen or mark + b'"' in seen for mark in marks)
+
+
+def _read_payload() -> bytes:
     payload = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
     while len(payload) > LARGEST_PAYLOAD and sys.stdin.buffer.read(2**20):
         pass  # A host may take a broken pipe for a failed hook.
-    if posix.environ.get(b"HARDWON_DISABLED", b"0") not in (b"", b"0"):
-        return None
+    return payload
+
+
+def _forward(home: str, host: str, event: str, payload: bytes, began: float) -> bytes | None:
+    """What the supervisor wants printed, or None if it was not reached."""
+    deadline = began + WAIT_S
+    now = time.time() - (time.monotonic() - began)
     if len(payload) > LARGEST_PAYLOAD:
         return _count_loss(home, "too_large")
     id_ = f"{time.time_ns()}-{posix.urandom(6).hex()}"
@@ -199,11 +218,15 @@ def run(home: str, host: str, event: str) -> bytes | None:
 
 
 def main() -> None:
-    output = None
+    home, began = sys.argv[0].rpartition("/")[0], time.monotonic()
+    is_on = posix.environ.get(b"HARDWON_DISABLED", b"0") in (b"", b"0")
+    payload, output = b"", None
 
     def leave(*_: object) -> None:
         try:
-            posix.write(1, "".join(sys.argv[3:4]).encode() if output is None else output)
+            denies = output is None and is_on and sys.argv[4:] and _is_enforced(home, payload)
+            on_failure = sys.argv[4:5] if denies else sys.argv[3:4]
+            posix.write(1, "".join(on_failure).encode() if output is None else output)
         finally:
             # This skips the interpreter's clean-up, which takes a tenth as long as its start.
             posix._exit(0)  # pyright: ignore[reportPrivateUsage]
@@ -212,7 +235,9 @@ def main() -> None:
         _signal.signal(_signal.SIGALRM, leave)
         _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
         posix.umask(0o077)
-        output = run(sys.argv[0].rpartition("/")[0], sys.argv[1], sys.argv[2])
+        payload = _read_payload()
+        if is_on:
+            output = _forward(home, sys.argv[1], sys.argv[2], payload, began)
     finally:
         leave()
 

@@ -29,6 +29,13 @@ def set_our_hooks(settings: Settings, ours: dict[str, Settings]) -> None:
         del settings["hooks"]
 
 
+def has_our_hooks(settings: Settings) -> bool:
+    groups: list[Settings] = [
+        group for each in settings.get("hooks", {}).values() for group in each
+    ]
+    return _with(groups, None) != groups
+
+
 def _with(groups: list[Settings], ours: Settings | None) -> list[Settings]:
     """Our group stays where it is, because Codex keeps its trust in a hook by position."""
     kept: list[Settings] = []

@@ -29,6 +29,12 @@ def edit_json(file: Path, shape: type, change: Callable[[Settings], None]) -> bo
     return _edit(file, edit)
 
 
+def read_json(file: Path, shape: type) -> Settings:
+    found: Settings = {}
+    edit_json(file, shape, found.update)
+    return found
+
+
 def edit_toml(file: Path, change: Callable[[Settings], None]) -> bool:
     import tomlkit  # Here, because the supervisor imports the bridges and never edits.
 

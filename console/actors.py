@@ -16,6 +16,7 @@ from ..actors.runtime.supervisor import Supervisor
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings
 from ..storage.database import Database
+from .guard_marks import publish_marks
 
 
 class Actor(Protocol):
@@ -45,6 +46,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
     match name:
         case "gateway":
             from ..actors.gateway.actor import Gateway
+            from ..actors.gateway.checkpoint import Checkpoint
             from ..actors.gateway.commands import Router
             from ..actors.gateway.places import Places
             from ..actors.gateway.recorder import Recorder
@@ -53,9 +55,16 @@ def make_actor(name: ActorName, process: Process) -> Actor:
 
             places, spool = Places(db, os.path.realpath(Path.home())), Spool(process.home / "spool")
             recorder = Recorder(db, HOSTS, process.redactor, places, spool)
-            router = Router(recorder, peers, process.supervisor.troubles, limit_s)
+            router = Router(recorder, peers, process.supervisor.troubles, limit_s, feed.now)
+            checkpoint = Checkpoint(recorder, peers["guard"], limit_s)
             return Gateway(
-                recorder, router, peers["retrieval"], peers["capture"], feed, process.lifetime
+                recorder,
+                router,
+                checkpoint,
+                peers["retrieval"],
+                peers["capture"],
+                feed,
+                process.lifetime,
             )
         case "retrieval":
             from ..actors.retrieval.actor import Retrieval
@@ -69,6 +78,10 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             from ..actors.curator.actor import Curator
 
             return Curator(db, process.redactor, peers["scheduler"], feed)
+        case "guard":
+            from ..actors.guard.actor import Guard
+
+            return Guard(db, process.redactor, feed, partial(publish_marks, process.home))
         case "scheduler":
             from ..actors.scheduler.actor import Scheduler
             from ..actors.scheduler.indexing import index_slice

@@ -2,15 +2,19 @@
 
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from ..bridges import hook_client
 from ..bridges.hook_client import NotRunning
 from ..bridges.hosts import HOSTS
 from ..protocol import wire
 from ..protocol.errors import HardwonError, Unavailable
+from ..protocol.governance import Govern, Receipt
+from ..protocol.memory import Caller
 from ..protocol.messages import Command, GetStatus, ProjectRequest, Status, Stop
 from .home import data_folder, supervisor_command
 
@@ -24,6 +28,10 @@ def run_by_agent() -> bool:
     return any(os.environ.get(name) for host in HOSTS.values() for name in host.session_variables)
 
 
+def caller() -> Caller:
+    return "agent" if run_by_agent() else "person"
+
+
 def _no_launcher() -> list[bytes]:
     raise NotRunning
 
@@ -34,6 +42,7 @@ class Client:
     cwd: str
     conversation: str = ""
     known_project_only: bool = False
+    by: Caller = field(default_factory=caller)
 
     @classmethod
     def here(cls) -> "Client":
@@ -47,7 +56,7 @@ class Client:
         return self.ask(
             Command(
                 cwd=self.cwd,
-                by_agent=run_by_agent(),
+                by=self.by,
                 conversation=self.conversation,
                 known_project_only=self.known_project_only,
                 request=request,
@@ -57,6 +66,15 @@ class Client:
 
     def status(self) -> Status:
         return self.about_project(GetStatus(), Status)
+
+    def settle(self) -> None:
+        """Wait, though not for ever, until all that has happened is learned from."""
+        deadline = time.monotonic() + _WAIT_S
+        while self.status().pending and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def govern(self, request: Govern) -> Receipt:
+        return self.about_project(replace(request, request_id=os.urandom(12).hex()), Receipt)
 
     def ask(self, message: object, expected: type[T]) -> T:
         """Every request is safe to repeat, so one that meets a restart is sent again."""
@@ -75,9 +93,9 @@ class Client:
                     raise
             time.sleep(0.02)
 
-    def stop(self) -> int | None:
+    def stop(self, wait_s: float = _WAIT_S) -> int | None:
         """Returns the pid of the supervisor that was stopped, if there was one."""
-        pid, deadline = None, time.monotonic() + _WAIT_S
+        pid, deadline = None, time.monotonic() + wait_s
         while time.monotonic() < deadline:
             if (lock := hook_client.take_lock(str(self.home))) is not None:
                 os.close(lock)

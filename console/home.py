@@ -21,6 +21,10 @@ def data_folder() -> Path:
     return home.resolve()
 
 
+def database_file(home: Path) -> Path:
+    return home / "hardwon.db"
+
+
 def feed_address(home: Path) -> str:
     return f"ipc://{socket_folder(str(home))}/feed"
 

@@ -11,7 +11,16 @@ from pathlib import Path
 from ..bridges import hook_client
 from ..bridges.files import replace_file
 from ..bridges.hook_settings import CLIENT_NAME
+from ..protocol.bridge import Bridge, McpServer
 from .home import supervisor_command
+
+
+def install_in(bridge: Bridge, home: Path) -> bool:
+    """Returns whether the host's settings changed."""
+    command = [sys.executable, "-I", "-m", "hardwon.console.main", "mcp", "--host", bridge.name]
+    server = McpServer(command, {"HARDWON_HOME": str(home)})
+    guard = (home / hook_client.GUARDED).exists()
+    return bridge.install(install_client(home, bridge.name), server, guard)
 
 
 def install_client(home: Path, host: str) -> Callable[[str], list[str]]:

@@ -24,12 +24,13 @@ class _Line(msgspec.Struct):
 def check(note: Note) -> Note:
     if not note.text.strip():
         raise HardwonError("The note has no text")
-    if (
-        sum(map(len, (note.title, note.text, note.conditions, note.error, note.command)))
-        > LONGEST_NOTE
-    ):
-        raise HardwonError(f"The note is longer than {LONGEST_NOTE:,} characters")
+    check_length(note.title, note.text, note.conditions, note.error, note.command)
     return note
+
+
+def check_length(*texts: str) -> None:
+    if sum(map(len, texts)) > LONGEST_NOTE:
+        raise HardwonError(f"The note is longer than {LONGEST_NOTE:,} characters")
 
 
 def read_notes(file: Path) -> list[Note]:

@@ -21,5 +21,13 @@ def say(args: Namespace, *lines: str) -> None:
         print(plain("\n".join(lines)), flush=True)
 
 
+def confirmed(args: Namespace, question: str) -> bool | None:
+    """None if there is nobody to ask."""
+    if args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return None
+    print(f"{question} [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def complain(message: str) -> None:
     print("hardwon:", " ".join(plain(message).split()), file=sys.stderr)

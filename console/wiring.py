@@ -29,10 +29,10 @@ from ..bridges.hook_client import socket_folder
 from ..protocol.errors import HardwonError
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings, load_settings
-from ..storage import cursors, jobs
+from ..storage import cursors, erasure, jobs
 from ..storage.database import open_database
 from .actors import Process, make_actor
-from .home import feed_address, supervisor_command
+from .home import database_file, feed_address, supervisor_command
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ async def _open_process(
     home: Path, settings: Settings, here: Iterable[ActorName]
 ) -> AsyncGenerator[Process]:
     redactor = Redactor(load_rules())
-    async with open_database(home / "hardwon.db") as db:
+    async with open_database(database_file(home)) as db:
         with ExitStack() as sockets:
             publisher = sockets.enter_context(pynng.Pub0(send_buffer_size=_FEED_BUFFER))
             inboxes: dict[ActorName, Inbox] = {}
@@ -174,6 +174,14 @@ async def _serve_alone(home: Path, settings: Settings, name: ActorName) -> None:
         nursery.cancel_scope.cancel()
 
 
+def _erase_what_was_forgotten(home: Path) -> None:
+    """The lock is still held, so no other supervisor can start meanwhile."""
+    if erasure.erase_text(database_file(home)):
+        for file in home.glob("*.log*"):
+            file.write_bytes(b"")
+        erasure.erase_remains(database_file(home))
+
+
 def _log_to(file: Path) -> None:
     handler = logging.handlers.RotatingFileHandler(
         file, maxBytes=_LOG_SIZE, backupCount=_OLD_LOGS, encoding="utf-8"
@@ -193,6 +201,8 @@ def run(home: Path, actor: str = "") -> str | None:
         else:
             (home / "supervisor.lock").write_text(f"{os.getpid()}\n")  # For people to read.
             trio.run(_supervise, home, settings, instruments=watchdog)
+            Watchdog.stop()
+            _erase_what_was_forgotten(home)
     except Exception as error:
         log.error("gave up: %s\n%s", describe(error), trace(error))
         return describe(error)

@@ -6,7 +6,9 @@ Hardwon's own words start at the margin and stored text never does, so that it c
 import re
 
 from .events import Edit
+from .identity import has_own_title
 from .memory import Body, Fix, Memory
+from .tasks import Task
 from .text import ago, count, date, one_line, plain
 
 FRAME = "[hardwon] Reference from earlier work in this project; check that it applies."
@@ -19,7 +21,64 @@ _HOST_TAG = re.compile(
 
 
 def card(memory: Memory, now: float) -> str:
-    return f"{headline(memory, now)}\n{content(memory.body)}"
+    return "\n".join([headline(memory, now), content(memory.body), *warnings(memory)])
+
+
+def warnings(memory: Memory) -> list[str]:
+    lines = [f"Stale: {_listed(memory.stale)}."] if memory.stale else []
+    return lines + ([f"Could not be checked: {_listed(memory.unknown)}."] if memory.unknown else [])
+
+
+def _listed(items: tuple[str, ...]) -> str:
+    return inline(one_line("; ".join(items), 160))
+
+
+def stale_pointer(memory: Memory) -> str:
+    title = inline(one_line(memory.body.title, 60))
+    return f"{memory.id} · stale ({_listed(memory.stale)}) · “{title}” · check before you use it"
+
+
+def hint(memory: Memory) -> str:
+    return (
+        f"{memory.id} · unpublished: no person has confirmed it · "
+        f"“{inline(one_line(memory.body.title, 200))}” · see candidate_reference_read"
+    )
+
+
+def notice(memory: Memory, news: str, reason: str) -> str:
+    """It never repeats the memory's own text."""
+    match news:
+        case "revised":
+            said = f"was revised. Drop what you were shown, and read revision {memory.revision}."
+        case "stale":
+            said = f"may no longer hold: {_listed(memory.stale)}."
+        case "disputed":
+            said = "is disputed. Do not rely on it until a person has settled that."
+        case "expired":
+            said = "has expired. Do not rely on it."
+        case _:
+            said = f"was {news}. Do not rely on it."
+    return f"Notice: {memory.id} {said}" + (f"\n{quoted(one_line(reason, 160))}" if reason else "")
+
+
+def task_card(task: Task) -> str:
+    scope = {
+        "Paths": ", ".join(task.paths),
+        "Tools": ", ".join(task.tools),
+        "Actions": ", ".join(task.actions),
+        "Budget": count(task.budget, "tool call") if task.budget else "",
+        "Stop when": "; ".join(task.stop),
+    }
+    head = (
+        f"Task {task.id} · {task.status} · {task.mode} · revision {task.revision}, "
+        f"version {task.version} · set by {_one(task.by)}"
+    )
+    lines = (f"{name}: {value}" for name, value in scope.items() if value)
+    return f"{head}\n{quoted(task.goal, *lines)}"
+
+
+def _one(author: str) -> str:
+    return f"{'an' if author[0] in 'ai' else 'a'} {author}"
 
 
 def pointer(memory: Memory, now: float) -> str:
@@ -45,26 +104,35 @@ def headline(memory: Memory, now: float) -> str:
         speaker = "user" if memory.origin == "person" else "agent"
         record = f"{memory.body.kind} from the {speaker}, {when}"
     else:
-        record = f"from {'an' if memory.origin[0] in 'ai' else 'a'} {memory.origin}, {when}"
-    return " · ".join([memory.id, memory.tier, memory.evidence, record])
+        record = f"from {_one(memory.origin)}, {when}"
+    marks = {
+        f"revision {memory.revision}": memory.revision > 1,
+        "stable": memory.stable,
+        "for all projects": memory.scope == "everywhere",
+    }
+    return " · ".join([memory.id, memory.tier, memory.evidence, record, *filter(marks.get, marks)])
 
 
 def content(body: Body) -> str:
     if body.fix:
-        failed = f"`{one_line(body.command, 200)}` failed: {body.error}"
-        return quoted(failed, *_fix(body.fix))
-    says_more = not " ".join(body.conclusion.split()).startswith(body.title.rstrip("…"))
-    return quoted(
-        *([body.title] if says_more else []),
-        body.conclusion,
-        *([f"When: {body.conditions}"] if body.conditions else []),
-        *([f"On: {body.on}"] if body.on else []),
-        *([f"Files: {', '.join(body.files)}"] if body.files else []),
-    )
+        lines = [f"`{one_line(body.command, 200)}` failed: {body.error}", *_fix(body.fix)]
+    else:
+        lines = [body.title] if has_own_title(body) else []
+    labelled = {
+        "": body.conclusion,
+        "When: ": body.conditions,
+        "Limits: ": body.limits,
+        "Tool: ": f"{body.tool} {body.version}".strip(),
+        "Error code: ": body.error_code,
+        "Environment: ": body.environment,
+        "On: ": body.on,
+        "Files: ": ", ".join(body.files),
+    }
+    return quoted(*lines, *(label + text for label, text in labelled.items() if text))
 
 
 def _fix(fix: Fix) -> list[str]:
-    steps = [f"`{step}`" if isinstance(step, str) else _edit(step) for step in fix.steps]
+    steps = [f"`{step}`" if isinstance(step, str) else diff(step) for step in fix.steps]
     if len(steps) > 1:
         steps = ["That error was gone after:", *(f"  {n}. {s}" for n, s in enumerate(steps, 1))]
     elif steps:
@@ -72,10 +140,10 @@ def _fix(fix: Fix) -> list[str]:
     return [*steps, f"It passed as: `{fix.passed_as}`"] if fix.passed_as else steps
 
 
-def _edit(edit: Edit) -> str:
-    diff = [f"- {line}" for line in edit.removed if line not in edit.added]
-    diff += [f"+ {line}" for line in edit.added if line not in edit.removed]
-    return "\n    ".join([f"{'writing' if edit.created else 'an edit to'} {edit.path}", *diff])
+def diff(edit: Edit) -> str:
+    lines = [f"- {line}" for line in edit.removed if line not in edit.added]
+    lines += [f"+ {line}" for line in edit.added if line not in edit.removed]
+    return "\n    ".join([f"{'writing' if edit.created else 'an edit to'} {edit.path}", *lines])
 
 
 def inline(text: str) -> str:

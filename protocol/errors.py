@@ -10,6 +10,12 @@ class Unavailable(HardwonError):
 
 
 UNKNOWN_CONVERSATION = "Hardwon cannot tell which conversation this is, and does not guess."
+NOT_HINTED = "That candidate was not hinted at in this conversation."
+
+
+def for_people_only(by: str, verb: str) -> None:
+    if by != "person":
+        raise HardwonError(f"Only a person can {verb}. Run this in a terminal of your own.")
 
 
 class UnreadablePayload(HardwonError):

@@ -76,7 +76,7 @@ class Ran(Activity, tag="command", frozen=True, kw_only=True):
     output: str
     exit_code: int | None = None
     # Set where the host did not see the command to its own end.
-    cut_short: Literal["interrupted", "denied", "background"] | None = None
+    cut_short: Literal["interrupted", "timed out", "denied", "background"] | None = None
     elevated: bool = False  # Run outside the host's sandbox.
     verdict: Verdict = Verdict(outcome="unknown")  # Set by the gateway.
 
@@ -93,8 +93,16 @@ class Compacted(Activity, tag="compaction", frozen=True):
     pass
 
 
-class Ended(Activity, tag="end", frozen=True):
+class Interrupted(Activity, tag="interrupt", frozen=True):
     pass
+
+
+class Ended(Activity, tag="end", frozen=True, kw_only=True):
+    cleared: bool = False
+
+
+class Erased(Activity, tag="erased", frozen=True):
+    """All that is left of an event which held something that was forgotten."""
 
 
 AnyActivity = (
@@ -107,7 +115,9 @@ AnyActivity = (
     | Edited
     | Stopped
     | Compacted
+    | Interrupted
     | Ended
+    | Erased
 )
 
 
@@ -119,6 +129,7 @@ class Observation(Struct, frozen=True, kw_only=True):
     cwd: str
     call: str  # The host's id for it, alike in each report; empty where the host has none.
     activity: AnyActivity
+    at: float | None = None  # Where that was before the hook.
 
 
 class Place(Struct, frozen=True, kw_only=True):
@@ -137,6 +148,8 @@ class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
     place: Place
     cwd: str
     activity: AnyActivity
+    task: str = ""  # The one that it happened under, if any was declared.
+    task_revision: int = 0
 
     @property
     def fault(self) -> Fault | None:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from .cases import Case, Entry
 from .memory import Draft, Source
 
 
@@ -18,4 +19,12 @@ class Missed(Struct, tag="missed", frozen=True, kw_only=True):
     source: Source
 
 
-Finding = Learned | Missed
+class Observed(Struct, tag="observed", frozen=True, kw_only=True):
+    """Evidence for a case, which it may also open."""
+
+    project: int
+    case: Case
+    entry: Entry
+
+
+Finding = Learned | Missed | Observed

@@ -10,11 +10,17 @@ Tier = Literal["work", "recovery", "candidate", "knowledge", "skill"]
 Evidence = Literal["model_reported", "reported", "tool_success"]
 Origin = Literal["person", "agent", "admin", "import", "teammate"]
 Scope = Literal["task", "project", "everywhere", "team"]
-State = Literal["active", "disputed", "revoked", "superseded", "expired", "deferred", "rejected"]
+State = Literal[
+    "active", "disputed", "revoked", "superseded", "expired", "deferred", "rejected", "forgotten"
+]
+Caller = Literal["person", "agent", "admin"]
+Author = Origin | Literal["hardwon"]
+Category = Literal["project", "operation", "domain", "mixed"]
+CandidateKind = Literal["fact", "solution", "pattern"]
 
-Kind = Literal[
-    "note",
-    "fix",
+EVERYWHERE = 0  # Stands for the project of a personal lesson.
+
+WorkKind = Literal[
     "order",  # A standing order that the user typed.
     "rule",  # What may be one.
     "request",
@@ -23,6 +29,8 @@ Kind = Literal[
     "changes",
     "tests",
 ]
+Kind = Literal["note", "fix", CandidateKind, WorkKind]
+WORK_KINDS = get_args(WorkKind)
 
 # Why a fix is found by search only. A person's approval lifts all but the first three.
 Hold = Literal[
@@ -53,11 +61,21 @@ class Body(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str
     conclusion: str = ""
     conditions: str = ""
+    limits: str = ""
     on: str = ""  # The action that it is for.
     command: str = ""  # The command that failed,
     error: str = ""  # and what it printed.
     fix: Fix | None = None
     files: dict[str, str] = {}  # Paths in the checkout, with the SHA-256 of their content.
+    category: Category | None = None
+    tool: str = ""
+    version: str = ""  # Of that tool.
+    error_code: str = ""
+    environment: str = ""
+
+    @property
+    def may_go_stale(self) -> bool:
+        return bool(self.files or self.version) or any(map(str.isdigit, self.conditions))
 
 
 class Source(Struct, frozen=True, kw_only=True):
@@ -94,17 +112,15 @@ class Memory(Struct, frozen=True, kw_only=True):
     revision: int
     hold: Hold | None
     body: Body
-    # The rest is counted from the sources that still stand.
+    fault: str | None = None
+    expires_at: float | None = None
+    # These are counted from the sources that still stand.
     evidence: Evidence
     worked: int
     tried: int
     last_at: float
     last_host: str
-
-
-class Decision(Struct, frozen=True, kw_only=True):
-    """An entry of a memory's history."""
-
-    at: float
-    by: Origin
-    action: str
+    stable: bool = False
+    # These are found when it is read, for one checkout.
+    stale: tuple[str, ...] = ()  # What has changed under it.
+    unknown: tuple[str, ...] = ()  # The versions that it names and that could not be compared.

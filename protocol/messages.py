@@ -4,11 +4,24 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .cases import CaseFile, Feedback, ListCases, ShowCase, SubmitCandidate
 from .events import Event, Place
-from .memory import Decision, Memory, Source, State, Tier
+from .governance import (
+    CheckUp,
+    Decision,
+    Erasure,
+    Govern,
+    ListDecisions,
+    ListWaiting,
+    Proposal,
+    Propose,
+    SwitchHints,
+)
+from .memory import Body, Caller, Memory, Source, State, Tier
+from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
 
 ActorName = Literal[
-    "gateway", "capture", "curator", "retrieval", "scheduler", "notifier", "encoder"
+    "gateway", "capture", "curator", "retrieval", "guard", "scheduler", "notifier", "encoder"
 ]
 
 # To capture and to the curator.
@@ -35,15 +48,16 @@ class Note(Struct, frozen=True, kw_only=True):
 class AddNotes(Struct, tag="add_notes", frozen=True, kw_only=True):
     notes: list[Note]
     file: str = ""  # The name of the file that they were imported from, if any.
+    everywhere: bool = False
 
 
 class NotesAdded(Struct, frozen=True, kw_only=True):
     ids: dict[str, str]
     without_signature: list[str]  # Keys of the notes whose `error` states no fault.
+    withheld: dict[str, str]  # Keys of those that were withdrawn before, each with what happened.
 
 
-class Approve(Struct, tag="approve", frozen=True, kw_only=True):
-    id: str
+Curation = AddNotes | Govern | Propose | Feedback | SubmitCandidate | SwitchHints
 
 
 class MergeIndex(Struct, tag="merge_index", frozen=True):
@@ -68,7 +82,7 @@ class Search(Struct, tag="search", frozen=True, kw_only=True):
 
 
 class Show(Struct, tag="show", frozen=True, kw_only=True):
-    id: str
+    id: str  # Of a memory, or of a proposal about one.
 
 
 class Dossier(Struct, frozen=True, kw_only=True):
@@ -76,10 +90,13 @@ class Dossier(Struct, frozen=True, kw_only=True):
     sources: list[Source]
     events: list[Event]  # Those that the newest source cites.
     history: list[Decision]
-
-
-class ListWaiting(Struct, tag="list_waiting", frozen=True):
-    """Which memories wait for a person's approval?"""
+    revisions: list[Body]  # The earlier ones, from the first.
+    dispute: CaseFile | None
+    proposals: list[Proposal]
+    proposed_on: list[Event]  # Those that they cite.
+    shown: int
+    used: int
+    erasure: Erasure | None
 
 
 class Why(Struct, tag="why", frozen=True, kw_only=True):
@@ -91,6 +108,7 @@ class GetHandoff(Struct, tag="get_handoff", frozen=True):
 
 
 class Handoff(Struct, frozen=True, kw_only=True):
+    task: Task | None
     goal: str
     focus: str
     constraints: list[str]
@@ -113,7 +131,22 @@ class Stumble(Struct, frozen=True, kw_only=True):
     memory: str | None = None
 
 
-Question = Search | Show | ListWaiting | ListStumbles | Why | GetHandoff
+Question = (
+    Search
+    | Show
+    | ListWaiting
+    | ListDecisions
+    | ListCases
+    | ShowCase
+    | CheckUp
+    | ListStumbles
+    | Why
+    | GetHandoff
+)
+
+# To the guard.
+
+Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 
 # To the scheduler.
 
@@ -156,7 +189,9 @@ class News(Struct, tag="news", frozen=True, kw_only=True, omit_defaults=True):
     number: int = 0  # Given by the notifier. It rises, across restarts too.
     follows: int = 0  # The number of the item before, so that a reader notices a gap.
     at: float
-    kind: Literal["event", "card", "memory", "start", "restart", "down", "set_aside"]
+    kind: Literal[
+        "event", "card", "notice", "denial", "memory", "start", "restart", "down", "set_aside"
+    ]
     text: str
     project: int | None = None  # None for news of Hardwon itself.
     actor: ActorName | None = None
@@ -202,14 +237,26 @@ class Status(Struct, frozen=True, kw_only=True):
     troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
 
 
-ProjectRequest = GetStatus | AddNotes | Approve | ManageJobs | Question
+class Consult(Struct, tag="consult", frozen=True, kw_only=True):
+    """An agent reads a memory, and so will be told if it changes."""
+
+    id: str
+    hinted: bool = False
+
+
+class DeclareUse(Struct, tag="declare_use", frozen=True, kw_only=True):
+    id: str
+    revision: int | None
+
+
+ProjectRequest = GetStatus | Consult | DeclareUse | Curation | Guarding | ManageJobs | Question
 
 
 class Command(Struct, tag="command", frozen=True, kw_only=True):
     """A request about the project of a folder."""
 
     cwd: str
-    by_agent: bool
+    by: Caller
     conversation: str = ""  # Or its handle. If it is known, its project counts.
     known_project_only: bool = False
     request: ProjectRequest
@@ -222,18 +269,23 @@ class Stop(Struct, tag="stop", frozen=True):
 # From the gateway to the actor that answers a command.
 
 
-class ToCurator(Struct, tag="to_curator", frozen=True, kw_only=True):
+class Routed(Struct, frozen=True, kw_only=True):
     place: Place
-    by_agent: bool
-    request: AddNotes | Approve
-
-
-class ToRetrieval(Struct, tag="to_retrieval", frozen=True, kw_only=True):
-    place: Place
+    by: Caller
     conversation: str
+
+
+class ToCurator(Routed, tag="to_curator", frozen=True, kw_only=True):
+    request: Curation
+
+
+class ToRetrieval(Routed, tag="to_retrieval", frozen=True, kw_only=True):
     request: Question
 
 
-class ToScheduler(Struct, tag="to_scheduler", frozen=True, kw_only=True):
-    place: Place
+class ToGuard(Routed, tag="to_guard", frozen=True, kw_only=True):
+    request: Guarding
+
+
+class ToScheduler(Routed, tag="to_scheduler", frozen=True, kw_only=True):
     request: ManageJobs

@@ -17,7 +17,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     semantic: Literal["off", "onnx", "ollama"] = "off"
     semantic_model: str = ""
     ollama_port: int = 11434
-    own_process: frozenset[Literal["capture", "curator", "retrieval", "scheduler"]] = frozenset()
+    own_process: frozenset[Literal["capture", "curator", "retrieval", "guard", "scheduler"]] = (
+        frozenset()
+    )
 
 
 def load_settings(home: Path, **instead: str) -> Settings:

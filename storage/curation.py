@@ -1,29 +1,34 @@
-"""Writing memories. Each of these is safe to repeat."""
+"""Writing memories."""
 
 import base64
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import json
 
-from ..protocol.memory import Draft, Source
+from ..protocol.identity import essence_of
+from ..protocol.memory import Body, Draft, Memory, Source
 from . import search
 from .database import Statement
+from .memories import NUMBER
 
-# A person's own note also publishes the same words from an agent.
 _ADD_MEMORY = """
-INSERT INTO memories (id, project, fingerprint, tier, kind, origin, fault, hold)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-ON CONFLICT (project, fingerprint) DO UPDATE SET tier = excluded.tier, origin = excluded.origin
-WHERE tier = 'candidate'
+INSERT INTO memories
+(id, project, fingerprint, essence, tier, kind, origin, fault, hold, may_go_stale)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (project, fingerprint) DO NOTHING
 """
-_ADD_REVISION = "INSERT INTO revisions SELECT number, 1, ? FROM memories WHERE id = ?"
+_ADD_REVISION = """
+INSERT INTO revisions (memory, revision, body) SELECT number, revision, ? FROM memories WHERE id = ?
+"""
 _ADD_TRIGGER = "INSERT INTO triggers SELECT project, ?, number FROM memories WHERE id = ?"
-_ADD_HISTORY = "INSERT INTO history SELECT number, ?, ?, ? FROM memories WHERE id = ?"
+_ADD_HISTORY = """
+INSERT INTO history (memory, revision, state, at, author, conversation, action, reason)
+SELECT number, 1, state, ?, ?, ?, 'created', '' FROM memories WHERE id = ?
+"""
 # An occasion is reported again when its command passes at last, with more to show for it.
 _ADD_SOURCE = """
 INSERT INTO sources SELECT number, ?, ?, ?, ?, ?, ?, ? FROM memories
-WHERE project = ? AND fingerprint = ?
+WHERE project = ? AND fingerprint = ? AND state NOT IN ('revoked', 'forgotten')
 ON CONFLICT DO UPDATE
 SET evidence = excluded.evidence, events = excluded.events, worked = excluded.worked
 WHERE evidence != 'tool_success' OR NOT worked
@@ -35,20 +40,23 @@ def _new_id() -> str:
 
 
 def add(project: int, drafts: Sequence[Draft]) -> list[Statement]:
-    """Store new content as a memory; known content only gains a source."""
+    """Store new content as a memory; known content only gains a source. It is safe to repeat."""
     # The id of a draft whose content is known is never stored, so what selects by it is skipped.
     new = [(_new_id(), draft) for draft in drafts]
+    rows = [
+        (
+            *(id_, project, d.fingerprint, essence_of(d.body, d.fingerprint), d.tier, d.body.kind),
+            *(d.origin, d.fault, d.hold, d.body.may_go_stale),
+        )
+        for id_, d in new
+    ]
     return [
-        Statement(
-            _ADD_MEMORY,
-            [
-                (id_, project, d.fingerprint, d.tier, d.body.kind, d.origin, d.fault, d.hold)
-                for id_, d in new
-            ],
-        ),
+        Statement(_ADD_MEMORY, rows),
         Statement(_ADD_REVISION, [(json.encode(d.body).decode(), id_) for id_, d in new]),
-        Statement(_ADD_HISTORY, [(d.source.at, d.origin, "created", id_) for id_, d in new]),
-        search.index(project, new),
+        Statement(
+            _ADD_HISTORY, [(d.source.at, d.origin, d.source.conversation, id_) for id_, d in new]
+        ),
+        search.index(project, [(id_, d.tier, d.body) for id_, d in new]),
         Statement(_ADD_TRIGGER, [(key, id_) for id_, d in new for key in d.triggers]),
         add_sources(project, [(d.fingerprint, d.source) for d in drafts]),
     ]
@@ -66,9 +74,30 @@ def add_sources(project: int, sources: Sequence[tuple[str, Source]]) -> Statemen
     return Statement(_ADD_SOURCE, rows)
 
 
-def approve(id_: str, at: float) -> list[Statement]:
-    lift = (
-        "UPDATE memories SET hold = NULL, tier = iif(tier = 'candidate', 'knowledge', tier)"
-        " WHERE id = ?"
+def save(memory: Memory) -> Statement:
+    """What a decision may change about a memory, apart from its text."""
+    return Statement(
+        "UPDATE memories SET state = ?, tier = ?, origin = ?, hold = ?, expires_at = ?"
+        " WHERE id = ?",
+        [(memory.state, memory.tier, memory.origin, memory.hold, memory.expires_at, memory.id)],
     )
-    return [Statement(lift, [(id_,)]), Statement(_ADD_HISTORY, [(at, "person", "approved", id_)])]
+
+
+def revise(
+    project: int, old: Memory, body: Body, fingerprint: str, triggers: Collection[str], at: float
+) -> list[Statement]:
+    advance = (
+        "UPDATE memories SET revision = revision + 1, fingerprint = ?, essence = ?,"
+        " may_go_stale = ?, revised_at = ? WHERE id = ?"
+    )
+    essence = essence_of(body, fingerprint)
+    return [
+        Statement(advance, [(fingerprint, essence, body.may_go_stale, at, old.id)]),
+        Statement(_ADD_REVISION, [(json.encode(body).decode(), old.id)]),
+        search.unindex(project, [(old.id, old.tier, old.body)]),
+        search.index(project, [(old.id, old.tier, body)]),
+        Statement(
+            f"DELETE FROM triggers WHERE project = ? AND memory = {NUMBER}", [(project, old.id)]
+        ),
+        Statement(_ADD_TRIGGER, [(key, old.id) for key in triggers]),
+    ]

@@ -73,8 +73,10 @@ class Database:
 
         Once begun it is never cancelled, so the rows exist exactly if it returns.
         """
+        if not (statements := [statement for statement in statements if statement.rows]):
+            return []
         async with self._writing:
-            return await _hop(self._loop, self._commit([s for s in statements if s.rows]))
+            return await _hop(self._loop, self._commit(statements))
 
     async def close(self) -> None:
         await _hop(self._loop, self._writer.close())  # An open one would hang the exit.

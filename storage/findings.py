@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from itertools import takewhile
 
 from msgspec import json
 
@@ -17,8 +18,13 @@ def append(findings: Sequence[Finding]) -> Statement:
 
 
 def after(db: sqlite3.Connection, position: int, limit: int) -> list[int]:
-    select = "SELECT seq FROM findings WHERE seq > ? ORDER BY seq LIMIT ?"
-    return [seq for (seq,) in db.execute(select, (position, limit))]
+    """A miss begins a batch, because what it leads to depends on all that came before it."""
+    rows = db.execute(
+        "SELECT seq, json_extract(body, '$.type') = 'missed' FROM findings WHERE seq > ?"
+        " ORDER BY seq LIMIT ?",
+        (position, limit),
+    ).fetchall()
+    return [seq for seq, _ in rows[:1] + list(takewhile(lambda row: not row[1], rows[1:]))]
 
 
 def read(db: sqlite3.Connection, seq: int) -> Finding:

@@ -41,6 +41,9 @@ def remove(job: Job) -> Statement:
 
 
 def projects_with_new_memories(db: sqlite3.Connection, after: int) -> list[tuple[int, int]]:
-    """Each with the number of its newest memory."""
-    select = "SELECT +project, max(number) FROM memories WHERE number > ? GROUP BY 1"
-    return db.execute(select, (after,)).fetchall()
+    """Each with the serial number of its newest revision."""
+    return db.execute(
+        "SELECT project, max(serial) FROM revisions CROSS JOIN memories ON number = memory"
+        " WHERE serial > ? GROUP BY 1",
+        (after,),
+    ).fetchall()

@@ -3,23 +3,27 @@
 import math
 import sqlite3
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from msgspec import json, structs
 
 from ..protocol.events import Event, Place
 from .database import Row, Statement
 
+# What an event means for its task. Either voids an approval.
+Bearing = Literal["message", "pause"]
+
 _decode = json.Decoder(Event).decode
 
 _APPEND = """
-INSERT INTO events (project, conversation, call, digest, at, kind, outcome, body)
-SELECT :project, :conversation, :call, :digest, :at, :kind, :outcome, :body
+INSERT INTO events (project, conversation, call, digest, at, kind, outcome, task, bearing, body)
+SELECT :project, :conversation, :call, :digest, :at, :kind, :outcome, :task, :bearing, :body
 WHERE NOT EXISTS (
     SELECT 1 FROM events WHERE call = :call AND digest = :digest AND +project = :project
     AND (:forkable OR conversation = :conversation)
 )
-ON CONFLICT (call, conversation) DO UPDATE SET conflicted = 1
-WHERE outcome != 'unknown' AND excluded.outcome != 'unknown'
+ON CONFLICT (call, conversation) DO UPDATE SET conflicted = :at
+WHERE NOT conflicted AND outcome != 'unknown' AND excluded.outcome != 'unknown'
 RETURNING seq, conflicted
 """
 # A fork of a conversation repeats its calls under their old ids. Some model providers number
@@ -27,7 +31,7 @@ RETURNING seq, conflicted
 _SHORTEST_UNIQUE_CALL = 16
 
 
-def append(event: Event, call: str, digest: str) -> Statement:
+def append(event: Event, call: str, digest: str, bearing: Bearing | None) -> Statement:
     """Store `event`, unless `call` was reported before.
 
     An earlier report with another `digest` contradicts this one and is marked as conflicted.
@@ -42,6 +46,8 @@ def append(event: Event, call: str, digest: str) -> Statement:
         "at": event.at,
         "kind": event.activity.kind,
         "outcome": event.outcome,
+        "task": event.task,
+        "bearing": bearing,
         "body": json.encode(event).decode(),
     }
     return Statement(_APPEND, [row])
@@ -67,6 +73,31 @@ def read(db: sqlite3.Connection, seqs: Sequence[int]) -> list[Event]:
             (json.encode(seqs).decode(),),
         )
     )
+
+
+def conflicted_among(db: sqlite3.Connection, project: int, seqs: Sequence[int]) -> dict[int, bool]:
+    """For those of the events that are this project's."""
+    return dict(
+        db.execute(
+            "SELECT seq, conflicted > 0 FROM events WHERE +project = ?"
+            " AND seq IN (SELECT value FROM json_each(?))",
+            (project, json.encode(seqs).decode()),
+        ).fetchall()
+    )
+
+
+def last_bearing_on(db: sqlite3.Connection, task: str, bearing: Bearing) -> float:
+    select = "SELECT max(at) FROM events WHERE task = ? AND bearing = ? AND bearing IS NOT NULL"
+    return db.execute(select, (task, bearing)).fetchone()[0] or 0
+
+
+def dispatch_of(db: sqlite3.Connection, conversation: str, agent: str) -> Event | None:
+    rows = db.execute(
+        "SELECT seq, body FROM events WHERE conversation = ? AND +kind = 'start'"
+        " AND json_extract(body, '$.agent') = ? ORDER BY at LIMIT 1",
+        (conversation, agent),
+    )
+    return next(iter(_events(rows)), None)
 
 
 def first_of(db: sqlite3.Connection, conversation: str) -> Event | None:

@@ -2,12 +2,26 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from msgspec import json
 
 from ..protocol.errors import HardwonError
-from ..protocol.memory import EVIDENCE_WEAKEST_FIRST, UNREPEATABLE, Body, Decision, Memory, Source
+from ..protocol.memory import (
+    EVERYWHERE,
+    EVIDENCE_WEAKEST_FIRST,
+    UNREPEATABLE,
+    Body,
+    Evidence,
+    Memory,
+    Source,
+    State,
+)
 from .database import Row
+
+FORGOTTEN = Body(title="(forgotten)")
+OURS = f"project IN (?, {EVERYWHERE})"  # This project's, and the personal lessons.
+NUMBER = "(SELECT number FROM memories WHERE id = ?)"
 
 _decode_body = json.Decoder(Body).decode
 _MOST_PER_FAULT, _MOST_TRIGGERED = 200, 12
@@ -17,61 +31,129 @@ def load(db: sqlite3.Connection, numbers: Iterable[Row]) -> list[Memory]:
     return [_load(db, number) for (number,) in list(numbers)]
 
 
+class _Source(NamedTuple):
+    at: float
+    host: str
+    evidence: Evidence
+    worked: bool
+    conversation: str
+    broken_at: float | None
+
+
 def _load(db: sqlite3.Connection, number: int) -> Memory:
-    id_, tier, state, origin, scope, revision, hold, body = db.execute(
-        "SELECT id, tier, state, origin, scope, memories.revision, hold, body FROM memories"
-        " JOIN revisions ON memory = number AND revisions.revision = memories.revision"
-        " WHERE number = ?",
-        (number,),
-    ).fetchone()
-    sources = db.execute(
-        "SELECT at, host, evidence, worked FROM standing_sources WHERE memory = ?", (number,)
-    ).fetchall()
-    worked = [source for source in sources if source[3]]
-    last_at, last_host, *_ = max(worked, default=(0.0, ""))
-    levels = [source[2] for source in worked]
+    id_, project, tier, state, origin, revision, hold, fault, expires_at, revised_at, text = (
+        db.execute(
+            "SELECT id, project, tier, standing, origin, m.revision, hold, fault, expires_at,"
+            " revised_at, body FROM dated_memories AS m"
+            " JOIN revisions ON memory = number AND revisions.revision = m.revision"
+            " WHERE number = ?",
+            (number,),
+        ).fetchone()
+    )
+    body = FORGOTTEN if state == "forgotten" else _decode_body(text)
+    select = f"SELECT {', '.join(_Source._fields)} FROM judged_sources WHERE memory = ?"
+    sources = list(map(_Source._make, db.execute(select, (number,))))
+    standing = [source for source in sources if not source.broken_at]
+    # What supported an earlier text does not support this one. No revision changes a fix's steps.
+    worked = [s for s in standing if s.worked and (body.fix or s.at >= revised_at)]
+    last_at, last_host = max((source[:2] for source in worked), default=(0.0, ""))
+    levels: list[Evidence] = ["model_reported", *(source.evidence for source in worked)]
     return Memory(
         id=id_,
         tier=tier,
         state=state,
         origin=origin,
-        scope=scope,
+        scope="everywhere" if project == EVERYWHERE else "project",
         revision=revision,
         hold=hold,
-        body=_decode_body(body),
-        evidence=max(levels, key=EVIDENCE_WEAKEST_FIRST.index, default="model_reported"),
+        body=body,
+        fault=fault,
+        expires_at=expires_at,
+        evidence=max(levels, key=EVIDENCE_WEAKEST_FIRST.index),
         worked=len(worked),
-        tried=len(sources),
+        tried=len(standing),
         last_at=last_at,
         last_host=last_host,
+        stable=state == "active" and _is_stable(sources, revised_at),
+    )
+
+
+def _is_stable(sources: list[_Source], revised_at: float) -> bool:
+    """Has it held in two conversations since its text changed, or a source went against it?"""
+    upsets = (s.broken_at or s.at for s in sources if s.broken_at or not s.worked)
+    since = max([revised_at, *upsets])
+    return (
+        len({s.conversation for s in sources if s.evidence == "tool_success" and s.at > since}) > 1
     )
 
 
 def get(db: sqlite3.Connection, project: int, id_: str) -> Memory:
-    select = "SELECT number FROM memories WHERE project = ? AND id = ?"
+    select = f"SELECT number FROM memories WHERE {OURS} AND id = ?"
     for memory in load(db, db.execute(select, (project, id_))):
         return memory
     raise HardwonError(f"This project has no memory {id_}. Find ids with `hardwon search`.")
 
 
-def id_of(db: sqlite3.Connection, project: int, fingerprint: str) -> str:
-    select = "SELECT id FROM memories WHERE project = ? AND fingerprint = ?"
-    return db.execute(select, (project, fingerprint)).fetchone()[0]
+def wherever(db: sqlite3.Connection, id_: str) -> Memory:
+    """Only for a reader that was shown it, and may since have moved to another project."""
+    return load(db, db.execute(f"SELECT {NUMBER}", (id_,)))[0]
 
 
-def for_fault(db: sqlite3.Connection, project: int, fault: str) -> list[Memory]:
-    """What may be shown for a fault, newest first."""
+def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> tuple[str, State] | None:
+    select = "SELECT id, standing FROM dated_memories WHERE project = ? AND fingerprint = ?"
+    return db.execute(select, (project, fingerprint)).fetchone()
+
+
+def fingerprint(db: sqlite3.Connection, memory: Memory) -> str:
+    return db.execute("SELECT fingerprint FROM memories WHERE id = ?", (memory.id,)).fetchone()[0]
+
+
+def bodies(db: sqlite3.Connection, id_: str) -> list[Body]:
+    """Of each revision, from the first."""
+    select = f"SELECT body FROM revisions WHERE memory = {NUMBER} ORDER BY revision"
+    return [_decode_body(body) for (body,) in db.execute(select, (id_,))]
+
+
+def with_the_words_of(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
     numbers = db.execute(
-        "SELECT number FROM active_memories WHERE project = ? AND fault = ?"
-        " AND hold IS NULL AND tier != 'candidate' ORDER BY number DESC LIMIT ?",
-        (project, fault, _MOST_PER_FAULT),
+        "SELECT other.number FROM memories AS own JOIN memories AS other USING (essence, project)"
+        " WHERE own.id = ? AND other.id != own.id ORDER BY other.number",
+        (memory.id,),
+    )
+    return load(db, numbers)
+
+
+def published_as(db: sqlite3.Connection, project: int, essence: str) -> list[Memory]:
+    numbers = db.execute(
+        f"SELECT number FROM memories INDEXED BY memories_by_essence WHERE {OURS} AND essence = ?"
+        " AND tier = 'knowledge' AND state = 'active' LIMIT ?",
+        (project, essence, _MOST_TRIGGERED),
+    )
+    return load(db, numbers)
+
+
+def projects_to_read(db: sqlite3.Connection, project: int) -> list[int]:
+    """The personal lessons count as one, if there are any."""
+    any_personal = db.execute("SELECT 1 FROM memories WHERE project = ? LIMIT 1", (EVERYWHERE,))
+    return [project, EVERYWHERE] if any_personal.fetchall() else [project]
+
+
+def for_fault(
+    db: sqlite3.Connection, project: int, fault: str, candidates: bool = False
+) -> list[Memory]:
+    """What may be shown for a fault, newest first. Or what could be, were it approved."""
+    numbers = db.execute(
+        "SELECT number FROM active_memories WHERE number IN"
+        f" (SELECT number FROM memories WHERE {OURS} AND fault = ?)"
+        " AND hold IS NULL AND (tier = 'candidate') = ? ORDER BY number DESC LIMIT ?",
+        (project, fault, candidates, _MOST_PER_FAULT),
     )
     return load(db, numbers)
 
 
 def has_triggers(db: sqlite3.Connection, project: int, keys: Collection[str] | None = None) -> bool:
     """Any of these keys, or with None any at all."""
-    select = "SELECT 1 FROM triggers WHERE project = ?"
+    select = f"SELECT 1 FROM triggers WHERE {OURS}"
     if keys is None:
         return bool(db.execute(f"{select} LIMIT 1", (project,)).fetchall())
     select += " AND key IN (SELECT value FROM json_each(?)) LIMIT 1"
@@ -83,7 +165,7 @@ def triggered(
 ) -> list[tuple[str, Memory]]:
     """Each with a key that brings it, newest first."""
     rows = db.execute(
-        "SELECT key, memory FROM triggers WHERE project = ?"
+        f"SELECT key, memory FROM triggers WHERE {OURS}"
         " AND key IN (SELECT value FROM json_each(?)) GROUP BY memory ORDER BY memory DESC LIMIT ?",
         (project, json.encode(list(keys)).decode(), _MOST_TRIGGERED),
     ).fetchall()
@@ -92,7 +174,7 @@ def triggered(
 
 def orders(db: sqlite3.Connection, project: int) -> list[Memory]:
     numbers = db.execute(
-        "SELECT number FROM memories WHERE project = ? AND state = 'active' AND tier = 'work'"
+        "SELECT number FROM active_memories WHERE project = ? AND tier = 'work'"
         " AND kind = 'order' ORDER BY number DESC LIMIT ?",
         (project, _MOST_PER_FAULT),
     )
@@ -115,29 +197,38 @@ def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> list[tupl
 
 
 def was_recovered(db: sqlite3.Connection, project: int, fault: str) -> bool:
+    """Whatever has become of that fix."""
     found = db.execute(
-        "SELECT 1 FROM active_memories WHERE project = ? AND fault = ? AND tier = 'recovery'"
-        " LIMIT 1",
+        "SELECT 1 FROM memories WHERE project = ? AND fault = ? AND kind = 'fix'"
+        " AND EXISTS (SELECT 1 FROM standing_sources WHERE memory = number AND worked) LIMIT 1",
         (project, fault),
     )
     return bool(found.fetchall())
 
 
-def waiting(db: sqlite3.Connection, project: int) -> list[Memory]:
+def waiting(db: sqlite3.Connection, project: int, limit: int) -> list[Memory]:
+    """Candidates and risky fixes, oldest first."""
     numbers = db.execute(
-        "SELECT number FROM active_memories WHERE project = ?"
-        " AND (tier = 'candidate' OR hold NOT IN (SELECT value FROM json_each(?)))"
-        " ORDER BY number",
-        (project, json.encode(UNREPEATABLE).decode()),
+        "SELECT number FROM active_memories WHERE project = ?1 AND tier = 'candidate'"
+        " UNION SELECT number FROM active_memories WHERE number IN (SELECT number FROM memories"
+        " WHERE project = ?1 AND hold IS NOT NULL"
+        " AND hold NOT IN (SELECT value FROM json_each(?2)))"
+        " ORDER BY number LIMIT ?3",
+        (project, json.encode(UNREPEATABLE).decode(), limit),
     )
     return load(db, numbers)
+
+
+def in_state(db: sqlite3.Connection, project: int, state: State, limit: int) -> list[Memory]:
+    select = f"SELECT number FROM memories WHERE {OURS} AND state = ? ORDER BY +number LIMIT ?"
+    return load(db, db.execute(select, (project, state, limit)))
 
 
 def sources(db: sqlite3.Connection, memory: Memory) -> list[Source]:
     """Those that still stand, newest first."""
     rows = db.execute(
         "SELECT label, evidence, at, worked, host, conversation, events FROM standing_sources"
-        " WHERE memory = (SELECT number FROM memories WHERE id = ?) ORDER BY at DESC",
+        f" WHERE memory = {NUMBER} ORDER BY at DESC",
         (memory.id,),
     )
     return [
@@ -152,12 +243,3 @@ def sources(db: sqlite3.Connection, memory: Memory) -> list[Source]:
         )
         for label, evidence, at, worked, host, conversation, events in rows
     ]
-
-
-def history(db: sqlite3.Connection, memory: Memory) -> list[Decision]:
-    rows = db.execute(
-        "SELECT at, origin, action FROM history"
-        " WHERE memory = (SELECT number FROM memories WHERE id = ?) ORDER BY rowid",
-        (memory.id,),
-    )
-    return [Decision(at=at, by=by, action=action) for at, by, action in rows]

@@ -16,26 +16,34 @@ CREATE TABLE events (
     at REAL NOT NULL,
     kind TEXT NOT NULL,
     outcome TEXT NOT NULL,
-    conflicted INTEGER NOT NULL DEFAULT 0,
+    conflicted REAL NOT NULL DEFAULT 0,  -- Since when.
+    task TEXT NOT NULL,
+    bearing TEXT,  -- On that task: 'message' or 'pause'.
     body TEXT NOT NULL,
     UNIQUE (call, conversation)
 );
 CREATE INDEX events_by_project ON events (project);
 CREATE INDEX events_in_order ON events (conversation, at, kind, outcome);
 CREATE INDEX events_in_conflict ON events (seq) WHERE conflicted;
+CREATE INDEX events_bearing_on_tasks ON events (task, bearing, at) WHERE bearing IS NOT NULL;
 CREATE TABLE showings (
+    number INTEGER PRIMARY KEY,
     at REAL NOT NULL,
     project INTEGER NOT NULL,
+    checkout TEXT NOT NULL,
     conversation TEXT NOT NULL,
     agent TEXT NOT NULL,
     key TEXT NOT NULL,
     memory TEXT,
     revision INTEGER,
+    form TEXT NOT NULL,
     characters INTEGER NOT NULL,
-    in_context INTEGER NOT NULL DEFAULT 1
+    in_context INTEGER NOT NULL DEFAULT 1,
+    told TEXT NOT NULL DEFAULT '',  -- The notices that followed.
+    used_at REAL
 );
-CREATE INDEX showings_by_reader ON showings (conversation, agent);
-CREATE INDEX showings_by_project ON showings (project);
+CREATE INDEX showings_by_reader ON showings (conversation, agent, memory);
+CREATE INDEX showings_by_project ON showings (project, memory);
 CREATE INDEX showings_of_handles ON showings (key) WHERE key GLOB 'h_*';
 CREATE TABLE last_packs (project INTEGER PRIMARY KEY, body TEXT NOT NULL);
 
@@ -50,6 +58,14 @@ CREATE TABLE set_aside (
     consumer TEXT NOT NULL,
     seq INTEGER NOT NULL,
     PRIMARY KEY (consumer, seq)
+) WITHOUT ROWID;
+
+-- The curator owns 'hints', and the guard 'guard'.
+CREATE TABLE switches (
+    name TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (name, project)
 ) WITHOUT ROWID;
 
 -- Owned by capture.
@@ -76,23 +92,29 @@ CREATE TABLE memories (
     id TEXT NOT NULL UNIQUE,
     project INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,
+    essence TEXT NOT NULL,
     tier TEXT NOT NULL,
     kind TEXT NOT NULL,
     origin TEXT NOT NULL,
-    scope TEXT NOT NULL DEFAULT 'project',
     state TEXT NOT NULL DEFAULT 'active',
     revision INTEGER NOT NULL DEFAULT 1,
     fault TEXT,
     hold TEXT,
+    may_go_stale INTEGER NOT NULL,
+    revised_at REAL NOT NULL DEFAULT 0,
+    expires_at REAL,
     UNIQUE (project, fingerprint)
 );
-CREATE INDEX memories_by_tier ON memories (project, state, tier, kind);
+CREATE INDEX memories_by_tier ON memories (project, state, tier, kind, expires_at);
+CREATE INDEX memories_by_essence ON memories (essence, project, tier);
 CREATE INDEX memories_by_fault ON memories (project, fault) WHERE fault IS NOT NULL;
+CREATE INDEX memories_on_hold ON memories (project) WHERE hold IS NOT NULL;
 CREATE TABLE revisions (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
     memory INTEGER NOT NULL,
     revision INTEGER NOT NULL,
     body TEXT NOT NULL,
-    PRIMARY KEY (memory, revision)
+    UNIQUE (memory, revision)
 );
 CREATE TABLE sources (
     memory INTEGER NOT NULL,
@@ -106,12 +128,56 @@ CREATE TABLE sources (
     PRIMARY KEY (memory, label)
 ) WITHOUT ROWID;
 CREATE TABLE history (
+    number INTEGER PRIMARY KEY,
     memory INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    state TEXT NOT NULL,
     at REAL NOT NULL,
-    origin TEXT NOT NULL,
-    action TEXT NOT NULL
+    author TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    action TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    request TEXT,  -- Its id,
+    digest TEXT  -- and what it asked for.
 );
 CREATE INDEX history_by_memory ON history (memory);
+CREATE INDEX history_by_request ON history (request) WHERE request IS NOT NULL;
+CREATE TABLE bans (
+    hash TEXT NOT NULL,
+    project INTEGER NOT NULL,
+    setting TEXT NOT NULL,
+    memory TEXT NOT NULL,
+    why TEXT NOT NULL,
+    PRIMARY KEY (hash, project, memory, setting)
+) WITHOUT ROWID;
+CREATE INDEX bans_by_memory ON bans (memory);
+CREATE TABLE erasures (memory TEXT PRIMARY KEY, report TEXT, is_done INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE proposals (
+    id TEXT PRIMARY KEY,
+    project INTEGER NOT NULL,
+    memory TEXT NOT NULL,
+    state TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE TABLE cases (
+    id TEXT PRIMARY KEY,
+    project INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    title TEXT NOT NULL,
+    memory TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    settled INTEGER NOT NULL DEFAULT 0,
+    at REAL NOT NULL
+);
+CREATE INDEX open_cases ON cases (project, kind IN ('counterexample', 'finding'), at)
+WHERE revision > settled;
+CREATE INDEX cases_by_memory ON cases (memory) WHERE memory != '';
+CREATE TABLE case_entries (
+    "case" TEXT NOT NULL,
+    label TEXT NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE ("case", label)
+);
 CREATE TABLE triggers (
     project INTEGER NOT NULL,
     key TEXT NOT NULL,
@@ -120,6 +186,38 @@ CREATE TABLE triggers (
 ) WITHOUT ROWID;
 CREATE VIRTUAL TABLE search USING fts5 (title, body, content = '', tokenize = "ascii tokenchars _");
 INSERT INTO search (search, rank) VALUES ('usermerge', 2);
+
+-- Owned by the guard.
+CREATE TABLE task_versions (
+    task TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    project INTEGER NOT NULL,
+    checkout TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    active_since REAL NOT NULL,
+    at REAL NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (task, version)
+);
+CREATE INDEX tasks_by_checkout ON task_versions (checkout, active_since);
+CREATE TABLE approvals (task TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE judged_calls (
+    number INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL,
+    at REAL NOT NULL,
+    conversation TEXT NOT NULL,
+    call TEXT NOT NULL,
+    task TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    tool TEXT NOT NULL,
+    denial TEXT NOT NULL,
+    enforced INTEGER NOT NULL,
+    UNIQUE (conversation, call)
+);
+CREATE INDEX calls_by_project ON judged_calls (project);
+CREATE INDEX calls_let_through ON judged_calls (task) WHERE denial = '';
+CREATE TABLE guarded (project INTEGER NOT NULL, mark TEXT NOT NULL, UNIQUE (project, mark));
+CREATE TABLE account_changes (at REAL NOT NULL);
 
 -- Owned by the scheduler.
 CREATE TABLE jobs (
@@ -136,22 +234,29 @@ CREATE TABLE jobs (
 CREATE TABLE vectors (
     model TEXT NOT NULL,
     project INTEGER NOT NULL,
+    serial INTEGER NOT NULL,
     memory INTEGER NOT NULL,
     is_note INTEGER NOT NULL,
     vector BLOB NOT NULL,
-    PRIMARY KEY (model, project, memory)
+    PRIMARY KEY (model, project, serial)
 );
 
 -- A conflicted event supports nothing, from the moment that it is marked.
-CREATE VIEW standing_sources AS
-SELECT * FROM sources
-WHERE events = '[]' OR NOT EXISTS (
-    SELECT 1 FROM json_each(sources.events)
-    WHERE value IN (SELECT seq FROM events WHERE conflicted)
-);
+CREATE VIEW judged_sources AS
+SELECT *, iif(events = '[]', NULL, (
+    SELECT max(conflicted) FROM events INDEXED BY events_in_conflict
+    WHERE conflicted AND seq IN (SELECT value FROM json_each(sources.events))
+)) AS broken_at FROM sources;
+CREATE VIEW standing_sources AS SELECT * FROM judged_sources WHERE broken_at IS NULL;
+-- A memory expires by the clock, with no write. `standing` is its state as of now.
+CREATE VIEW dated_memories AS
+SELECT *, iif(
+    state = 'active' AND expires_at IS NOT NULL
+    AND expires_at <= (julianday('now') - 2440587.5) * 86400, 'expired', state
+) AS standing FROM memories;
 CREATE VIEW active_memories AS
-SELECT * FROM memories
-WHERE state = 'active' AND (
+SELECT * FROM dated_memories
+WHERE state = 'active' AND standing = 'active' AND (
     tier != 'recovery'
     OR EXISTS (SELECT 1 FROM standing_sources WHERE memory = number AND worked)
 );

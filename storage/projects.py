@@ -10,6 +10,10 @@ def find(db: sqlite3.Connection, root: str) -> int | None:
     return row[0] if row else None
 
 
+def root_of(db: sqlite3.Connection, project: int) -> str:
+    return db.execute("SELECT root FROM projects WHERE id = ?", (project,)).fetchone()[0]
+
+
 def is_in_use(db: sqlite3.Connection, root: str, notes_count: bool) -> bool:
     """Has a conversation begun there or, if `notes_count`, has a note been stored for it?"""
     return db.execute(

@@ -13,7 +13,7 @@ from typing import Literal, get_args
 from msgspec import json
 
 from ..protocol.language.words import terms_of, words_of
-from ..protocol.memory import Body, Draft, Memory, Tier
+from ..protocol.memory import EVERYWHERE, Body, Memory, Tier
 from ..protocol.messages import Search
 from . import memories
 from .database import Statement
@@ -27,13 +27,14 @@ _COMMON = 3_000  # A search ranks by such a term only if it has no other.
 
 
 def shelf_of(tier: Tier, body: Body) -> Shelf:
-    if tier == "recovery":
+    if body.fix:
         return "f"
     return "w" if tier == "work" and body.kind != "order" else "n"
 
 
 def text_of(body: Body) -> str:
     parts = [body.conclusion, body.conditions, body.command, body.error, *body.files]
+    parts += filter(None, [body.limits, body.tool, body.error_code, body.environment])
     if body.fix:
         parts.append(body.fix.passed_as)
         for step in body.fix.steps:
@@ -41,14 +42,27 @@ def text_of(body: Body) -> str:
     return "\n".join(parts)
 
 
-def index(project: int, drafts: Sequence[tuple[str, Draft]]) -> Statement:
-    def column(draft: Draft, text: str) -> str:
-        prefix = f" {shelf_of(draft.tier, draft.body)}{project}_"
+def _rows(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> list[tuple[str, str, str]]:
+    def column(tier: Tier, body: Body, text: str) -> str:
+        prefix = f" {shelf_of(tier, body)}{project}_"
         return prefix + prefix.join(terms_of(text))
 
+    return [(column(t, b, b.title), column(t, b, text_of(b)), id_) for id_, t, b in entries]
+
+
+def index(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statement:
     return Statement(
         "INSERT INTO search (rowid, title, body) SELECT number, ?, ? FROM memories WHERE id = ?",
-        [(column(d, d.body.title), column(d, text_of(d.body)), id_) for id_, d in drafts],
+        _rows(project, entries),
+    )
+
+
+def unindex(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statement:
+    """The index holds no text, and so must be given the same again."""
+    return Statement(
+        "INSERT INTO search (search, rowid, title, body)"
+        " SELECT 'delete', number, ?, ? FROM memories WHERE id = ?",
+        _rows(project, entries),
     )
 
 
@@ -104,24 +118,25 @@ def likely(db: sqlite3.Connection, project: int, terms: Iterable[str], limit: in
     return [number for number in best if scores[number] * 3 >= scores[best[0]]]
 
 
-_PASSES_THE_FILTERS = """
-project = :project AND state = :state
+_PASSES_THE_FILTERS = f"""
+project IN (:project, {EVERYWHERE}) AND standing = :state AND state != 'forgotten'
 AND (tier != 'recovery' OR EXISTS (SELECT 1 FROM standing_sources WHERE memory = number AND worked))
 AND (:tiers = '[]' OR tier IN (SELECT value FROM json_each(:tiers))) AND :kind IN ('', kind)
 AND (:tool || :file = '' OR EXISTS (
     SELECT 1 FROM revisions
-    WHERE memory = number AND revision = memories.revision AND instr(body, :file) AND (:tool = ''
+    WHERE memory = number AND revision = m.revision AND instr(body, :file)
+    AND (:tool IN ('', json_extract(body, '$.tool'))
     OR instr(' ' || replace(json_extract(body, '$.command'), '/', ' ') || ' ', ' ' || :tool || ' '))
 ))
 """
 # Work history is wordier than a note, and less often the answer.
 _BY_WORDS = f"""
 SELECT number, -bm25(search, 1.5, 1) * iif(tier = 'work', 0.8, 1) AS score
-FROM search CROSS JOIN memories ON number = search.rowid
+FROM search CROSS JOIN dated_memories AS m ON number = search.rowid
 WHERE search MATCH :match AND {_PASSES_THE_FILTERS} ORDER BY score DESC, number DESC LIMIT :limit
 """
 _BY_MEANING = f"""
-SELECT number FROM json_each(:alike) AS alike CROSS JOIN memories ON number = alike.value
+SELECT number FROM json_each(:alike) AS alike CROSS JOIN dated_memories AS m ON number = alike.value
 WHERE {_PASSES_THE_FILTERS} ORDER BY alike.key
 """
 _RANKED = 200
@@ -163,7 +178,8 @@ def _queries(db: sqlite3.Connection, project: int, query: str) -> list[str]:
     terms = [t for word in words for t in (word.term, *word.parts) if len(t) > 1 or t.isascii()]
     terms = list(dict.fromkeys(terms or [word.term for word in words]))[:_MOST_QUERY_TERMS]
     sizes = {
-        _phrase(shelf, project, term): len(postings(db, shelf, project, term, _COMMON))
+        _phrase(shelf, each, term): len(postings(db, shelf, each, term, _COMMON))
+        for each in memories.projects_to_read(db, project)
         for term in terms
         for shelf in get_args(Shelf)
     }

@@ -52,7 +52,7 @@ def never_passing(db: sqlite3.Connection, project: int) -> list[Tally]:
     rows = db.execute(
         "SELECT fault, line, command, count(*) AS met FROM sightings WHERE project = ?1"
         " AND fault IN (SELECT fault FROM memories WHERE project = ?1 AND state = 'active'"
-        f" AND tier = 'recovery' AND hold IS NULL) AND {_STANDING}"
+        f" AND tier IN ('recovery', 'knowledge') AND kind = 'fix' AND hold IS NULL) AND {_STANDING}"
         " AND NOT EXISTS (SELECT 1 FROM passes WHERE project = ?1 AND command = sightings.command)"
         " GROUP BY fault, command HAVING met > 1 ORDER BY met DESC, command LIMIT 20",
         (project,),

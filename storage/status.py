@@ -23,4 +23,6 @@ def count_status(db: sqlite3.Connection, project: int) -> Counts:
     # Pending comes first: when it is 0, the other counts hold all that was pending.
     pending, set_aside = cursors.count_pending(db, project), cursors.count_set_aside(db)
     memories, work = (rows("active_memories", f"tier {sign} 'work'") for sign in ("!=", "="))
-    return Counts(pending, set_aside, rows("events"), memories, work, rows("showings"))
+    return Counts(
+        pending, set_aside, rows("events"), memories, work, rows("showings", "form != 'read'")
+    )

@@ -1,31 +1,39 @@
-"""The encoder's vectors. They are derived, and kept apart for each model."""
+"""The encoder's vectors, one for each revision. They are derived, and kept apart for each model."""
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from .database import Statement
 
 
-def after(
-    db: sqlite3.Connection, model: str, project: int, number: int
-) -> list[tuple[int, bool, bytes]]:
-    """(number, whether a prompt may bring it, vector), in the order of their numbers."""
-    return db.execute(
-        "SELECT memory, is_note, vector FROM vectors WHERE model = ? AND project = ? AND memory > ?"
-        " ORDER BY memory",
-        (model, project, number),
-    ).fetchall()
+class Vector(NamedTuple):
+    serial: int
+    memory: int
+    is_note: bool  # Whether a prompt may bring it.
+    vector: bytes
 
 
-def lacking(db: sqlite3.Connection, model: str, project: int, limit: int) -> list[tuple[int]]:
+def after(db: sqlite3.Connection, model: str, project: int, serial: int) -> list[Vector]:
+    rows = db.execute(
+        "SELECT serial, memory, is_note, vector FROM vectors"
+        " WHERE model = ? AND project = ? AND serial > ? ORDER BY serial",
+        (model, project, serial),
+    )
+    return list(map(Vector._make, rows))
+
+
+def lacking(db: sqlite3.Connection, model: str, project: int, limit: int) -> list[tuple[int, int]]:
+    """(serial, memory) of the revisions that have none yet."""
     return db.execute(
-        "SELECT number FROM memories WHERE +project = ?2 AND number > coalesce("
-        "(SELECT max(memory) FROM vectors WHERE model = ?1 AND project = ?2), 0)"
-        " ORDER BY number LIMIT ?3",
+        "SELECT serial, memory FROM revisions CROSS JOIN memories ON number = memory"
+        " WHERE project = ?2 AND serial > coalesce("
+        "(SELECT max(serial) FROM vectors WHERE model = ?1 AND project = ?2), 0)"
+        " ORDER BY serial LIMIT ?3",
         (model, project, limit),
     ).fetchall()
 
 
-def add(model: str, project: int, rows: Iterable[tuple[int, bool, bytes]]) -> Statement:
-    insert = "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?)"
+def add(model: str, project: int, rows: Iterable[Vector]) -> Statement:
+    insert = "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?, ?, ?)"
     return Statement(insert, [(model, project, *row) for row in rows])

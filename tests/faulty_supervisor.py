@@ -17,44 +17,44 @@ import trio
 from hardwon.console import wiring
 
 HOME = Path(sys.argv[1])
-FAULT = json.loads((HOME / "fault.json").read_text())
 STRIKES = HOME / "strikes"  # A file, so that the count outlives a kill.
 
 
-async def strike(moment, subject):
-    if moment != FAULT["when"] or not all(text in repr(subject) for text in FAULT["on"]):
+async def strike(actor, moment, subject):
+    fault = json.loads((HOME / "fault.json").read_text())  # A test may plant the next at any time.
+    if (actor, moment) != (fault["actor"], fault["when"]) or not all(
+        text in repr(subject) for text in fault["on"]
+    ):
         return
     with STRIKES.open("a") as strikes:
-        if strikes.tell() >= FAULT["times"]:
+        if strikes.tell() >= fault["times"]:
             return
         strikes.write(".")
-    if FAULT["how"] == "hang":
+    if fault["how"] == "hang":
         await trio.sleep_forever()
-    while FAULT["how"] == "spin":
+    while fault["how"] == "spin":
         pass
-    if FAULT["how"] == "kill":
+    if fault["how"] == "kill":
         os.kill(os.getpid(), signal.SIGKILL)
     raise RuntimeError("planted")
 
 
-def faulty(effect):
+def faulty(actor, effect):
     async def with_fault(subject, *rest):
-        await strike("before", subject)
+        await strike(actor, "before", subject)
         result = await effect(subject, *rest)
-        await strike("after", subject)
+        await strike(actor, "after", subject)
         return result
 
     return with_fault
 
 
 def make_actor(name, process, make=wiring.make_actor):
-    if name != FAULT["actor"]:
-        return make(name, process)
     db = dataclasses.replace(process.db)
-    db.write = faulty(db.write)
-    actor = make(name, dataclasses.replace(process, db=db, publish=faulty(process.publish)))
+    db.write = faulty(name, db.write)
+    actor = make(name, dataclasses.replace(process, db=db, publish=faulty(name, process.publish)))
     if name == "retrieval":
-        actor._handle = faulty(actor._handle)
+        actor._handle = faulty(name, actor._handle)
     return actor
 
 

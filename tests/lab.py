@@ -16,6 +16,7 @@ import pytest
 from hardwon.bridges.hook_client import socket_folder
 from hardwon.console.client import Client
 
+AS_AGENT = {"CLAUDECODE": "1"}
 HARDWON = Path(sys.executable).with_name("hardwon")
 
 
@@ -109,7 +110,7 @@ class Lab:
 
     def files_holding(self, text):
         files = (path for path in self.data.rglob("*") if path.is_file())
-        return [path.name for path in files if text.encode() in path.read_bytes()]
+        return [path.name for path in files if text.lower().encode() in path.read_bytes().lower()]
 
 
 class Project:
@@ -118,6 +119,17 @@ class Project:
 
     def cli(self, *args, **env):
         return json.loads(self.lab.ok(*args, "--json", cwd=self.path, **env))
+
+    def refusal(self, *args, **env):
+        done = self.lab.run(*args, cwd=self.path, **env)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done
+        return done.stderr
+
+    def text(self, *args):
+        return self.lab.ok(*args, cwd=self.path)
+
+    def remember(self, text, *options, **env):
+        return self.cli("remember", text, *options, **env)["id"]
 
     def status(self):
         return Client(self.lab.data, str(self.path)).status()
@@ -220,6 +232,27 @@ class Chat:
     def tool(self, event, name, tool_input, call=None, **fields):
         call = call or f"call_{uuid.uuid4().hex}"
         return self.send(event, tool_name=name, tool_input=tool_input, tool_use_id=call, **fields)
+
+    def asks(self, name, call=None, **tool_input):
+        """Why the call is denied, or ""."""
+        fields = {"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": tool_input}
+        payload = json.dumps(self.fields | fields | {"tool_use_id": call or uuid.uuid4().hex})
+        done = subprocess.run(
+            self.command("PreToolUse"),
+            input=payload.encode(),
+            env=self.env,
+            capture_output=True,
+            cwd=self.project.lab.root,
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        if not done.stdout:
+            return ""
+        reply = json.loads(done.stdout)["hookSpecificOutput"]
+        assert (reply["hookEventName"], reply["permissionDecision"]) == ("PreToolUse", "deny")
+        return reply["permissionDecisionReason"]
+
+    def subagent(self, name="a1"):
+        return type(self)(self.project, **self.fields, agent_id=name, agent_type="general")
 
     def prompt(self, text):
         return self.send("UserPromptSubmit", prompt=text)

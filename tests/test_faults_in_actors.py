@@ -1,57 +1,12 @@
 """Each actor crashes, hangs and is killed, in the real process. Nothing is lost or doubled."""
 
-import json
 import os
 import signal
-import sqlite3
-import sys
-import time
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from hardwon.bridges import hook_client
-
+from .faults import plant, rows, strikes
 from .lab import children, eventually, ids, missing
-
-# What only the commit of each actor holds.
-COMMITS = {
-    "gateway": "INSERT INTO events",
-    "capture": "INSERT INTO findings",
-    "curator": "INSERT INTO memories",
-    "retrieval": "Recall",
-    "notifier": "event",
-}
-
-
-def start(shop):
-    """As a hook would, with the installed launcher. A command would start the one with no fault."""
-    home = str(shop.lab.data)
-    launcher = (shop.lab.data / "launcher").read_bytes().split(b"\0")
-    hook_client.connect(home, time.monotonic() + 30, lambda: launcher).close()
-
-
-def plant(shop, actor, on, how, when="before", times=1):
-    data = shop.lab.data
-    commit = COMMITS.get(actor, "INSERT OR IGNORE INTO jobs")
-    fault = {"actor": actor, "on": [commit, on], "how": how, "when": when, "times": times}
-    (data / "fault.json").write_text(json.dumps(fault))
-    script = Path(__file__).with_name("faulty_supervisor.py")
-    (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
-    if how == "hang":
-        shop.lab.configure("hang_limit_s = 1")
-    start(shop)
-
-
-def strikes(shop):
-    file = shop.lab.data / "strikes"
-    return file.stat().st_size if file.exists() else 0
-
-
-def rows(shop, sql):
-    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
-        return db.execute(sql).fetchall()
 
 
 def commands(shop):
@@ -71,7 +26,7 @@ def told(feed, kind, actor=None):
 
 @pytest.mark.parametrize("how", ["crash", "hang", "kill"])
 @pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("actor", COMMITS)
+@pytest.mark.parametrize("actor", ["gateway", "capture", "curator", "retrieval", "notifier"])
 def test_a_fault_around_a_commit_loses_and_doubles_nothing(shop, actor, when, how):
     plant(shop, actor, "yaml", how, when)
     with shop.tail() as feed:
@@ -89,7 +44,8 @@ def test_a_fault_around_a_commit_loses_and_doubles_nothing(shop, actor, when, ho
     assert (commands(shop), status.memories, status.set_aside) == (3, 1, 0)
     card = shop.meet()
     assert "worked 1 of 1 time" in card and "pip install yaml" in card
-    assert rows(shop, "SELECT count(*) FROM findings") == [(1,)]
+    assert rows(shop, "SELECT count(*) FROM findings WHERE body LIKE '%\"learned\"%'") == [(1,)]
+    assert rows(shop, "SELECT revision FROM cases ORDER BY rowid LIMIT 1") == [(2,)]
     assert rows(shop, "PRAGMA integrity_check") == [("ok",)]
 
 

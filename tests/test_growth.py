@@ -5,10 +5,11 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from hardwon.actors import binding
 from hardwon.actors.retrieval.recall import recall
 from hardwon.protocol.events import Event, Fault, Place, Ran, Started, Verdict
 from hardwon.protocol.memory import Body, Draft, Source
-from hardwon.storage import curation, cursors, journal
+from hardwon.storage import curation, cursors, journal, showings
 from hardwon.storage.migrations import migrate
 
 PLACE = Place(project=1, checkout="/shop")
@@ -40,12 +41,14 @@ def draft(n):
 def steps_of_a_hook(size):
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         migrate(db)
-        write(db, [journal.append(event(n), f"call-{n:020}", "") for n in range(size)])
+        write(db, [journal.append(event(n), f"call-{n:020}", "", None) for n in range(size)])
         write(db, curation.add(1, [draft(n) for n in range(size)]))
         write(db, [cursors.save(name, cursors.Cursor(size)) for name in ("capture", "curator")])
         steps = []
         db.set_progress_handler(lambda: steps.append(1), 1)
-        write(db, [journal.append(event(size), f"call-{size:020}", "")])
+        write(db, [journal.append(event(size), f"call-{size:020}", "", None)])
+        showings.untold(db, event(5))
+        binding.task_at(db, "/shop", "c5", "", size)
         journal.first_of(db, "c5")
         journal.work_around(db, event(5), 100)
         assert cursors.count_pending(db, 1) == 1

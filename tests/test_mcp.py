@@ -2,60 +2,26 @@
 
 import json
 import re
-import subprocess
 import tomllib
-from contextlib import contextmanager
 
 import pytest
 
-from .lab import HARDWON, ids
+from .lab import ids
+from .mcp_client import serve
 
 
-@contextmanager
-def serve(lab, cwd, **env):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [HARDWON, "mcp"], cwd=cwd, env=lab.cli_env(LANG="C", **env), **pipes
-    ) as server:
-
-        def send(line):
-            server.stdin.write(line + b"\n")
-            server.stdin.flush()
-
-        def ask(method, **params):
-            send(
-                json.dumps(
-                    {"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
-                    ensure_ascii=False,
-                ).encode()
-            )
-            return json.loads(server.stdout.readline())["result"]
-
-        def call(name, _meta=None, **arguments):
-            result = ask("tools/call", name=name, arguments=arguments, _meta=_meta or {})
-            return ("refused: " if result.get("isError") else "") + result["content"][0]["text"]
-
-        ask(
-            "initialize",
-            protocolVersion="2025-06-18",
-            capabilities={},
-            clientInfo={"name": "t", "version": "1"},
-        )
-        send(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}')
-        call.ask, call.send, call.read = ask, send, server.stdout.readline
-        yield call
-
-
-def test_schemas_are_flat_described_and_read_only(shop):
-    with serve(shop.lab, shop.path) as call:
+@pytest.mark.parametrize(("role", "number", "size"), [("worker", 11, 8000), ("admin", 16, 13_000)])
+def test_schemas_are_flat_and_described_and_say_which_tools_write(shop, role, number, size):
+    with serve(shop.lab, shop.path, "--role", role) as call:
         tools = call.ask("tools/list")["tools"]
         call.send(b"\xff\xfe")
         assert "error" in json.loads(call.read())
         assert call("knowledge_search").startswith("refused: Object missing required field `query`")
-    assert len(tools) == 6 and len(json.dumps(tools)) < 3500
+    assert len(tools) == number and len(json.dumps(tools)) < size
     assert not re.search(r"anyOf|oneOf|allOf|\$ref", json.dumps(tools))
     for tool in tools:
-        assert tool["annotations"]["readOnlyHint"] is True
+        writes = re.search("_use|_update|_feedback|submit_|propose_", tool["name"])
+        assert tool["annotations"]["readOnlyHint"] is (not writes)
         assert all(
             {"type", "description"} <= set(each)
             for each in tool["inputSchema"]["properties"].values()

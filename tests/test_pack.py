@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hardwon.actors.retrieval.pack import build_pack
 from hardwon.protocol import cards
 from hardwon.protocol.memory import Body, Memory
-from hardwon.protocol.packs import Offer
+from hardwon.protocol.packs import Notice, Offer
 
 TEXTS = st.builds(
     lambda word, times: f"{word} " * times,
@@ -44,8 +44,18 @@ def offers(draw):
     return drawn
 
 
-NOTICES = st.lists(st.sampled_from(["A notice.", "N" * 300]), max_size=4)
-IN_CONTEXT = st.sets(st.tuples(st.sampled_from(["m_00000000", "m_00000001"]), st.integers(1, 2)))
+NOTICES = st.lists(
+    st.sampled_from(
+        [
+            Notice(showing=1, checkout="/", memory="m", revision=1, news="revoked", text=text)
+            for text in ("A notice.", "N" * 300)
+        ]
+    ),
+    max_size=4,
+)
+IN_CONTEXT = st.sets(
+    st.tuples(st.sampled_from(["card m_00000000", "card m_00000001"]), st.integers(1, 2))
+)
 
 
 def claim(memory):
@@ -71,18 +81,19 @@ def test_the_rules_hold(notices, offers, in_context, budget):
         )
         for m, each in zip(shown, pack.shown, strict=True)
     ]
-    sent = notices[: len(notices) - pack.waiting] + blocks
+    assert pack.notices == notices[: len(notices) - pack.waiting]
+    sent = [notice.text for notice in pack.notices] + blocks
     assert pack.text == ("\n".join([cards.FRAME, *sent]) if sent else "")
     assert not (pack.waiting and shown)
 
     assert (
         sum(len(block) for block, m in zip(blocks, shown, strict=True) if m.tier == "work") <= 600
     )
-    assert not any((m.id, m.revision) in in_context for m in shown)
+    assert not any((f"card {m.id}", m.revision) in in_context for m in shown)
     assert not any(offer.held for offer in offers if offer.memory in shown)
     claims = [claim(memory) for memory in shown]
     assert all(claims.count(each) == 1 for each in claims)
     for held in pack.held:
         assert held.rule != "it repeats another card" or claim(memories[held.memory]) in claims
         if held.rule == "it is in the context already":
-            assert (held.memory, memories[held.memory].revision) in in_context
+            assert (f"card {held.memory}", memories[held.memory].revision) in in_context

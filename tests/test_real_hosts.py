@@ -160,3 +160,49 @@ def test_claude_code_passes_on_the_handle_for_a_server_that_has_no_id(shop):
     call = mcp_call("claude-code", "session_context")
     *_, before, after = drive(shop, "claude-code", {"shell": "sleep 3"}, call)
     assert "handle is h_" in after and "handle is h_" not in before
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_enforce_stops_a_write_outside_the_approved_folder_and_not_one_inside(shop, host):
+    for name in ("src/inside.py", "outside.py"):
+        shop.write(name, "old = 1\n")
+    shop.cli("task", "set", "Rename the variable.", "--path", "src")
+    shop.cli("guard", "enforce")
+    shop.cli("guard", "approve")
+    edits = [
+        {"edit": {"path": name, "old": "old = 1", "new": "new = 1"}}
+        for name in ("outside.py", "src/inside.py")
+    ]
+    steps = [*edits, {"shell": "echo 'new = 1' > outside.py"}, {"say": "Done."}]
+    first, *_, last = play(shop, host, [{"prompt": "Continue.", "steps": steps}])
+    assert (shop.path / "outside.py").read_text() == "old = 1\n"
+    assert (shop.path / "src/inside.py").read_text() == "new = 1\n"
+    assert "Rename the variable." in first
+    assert (
+        "outside.py is outside the approved folders" in last
+        and "no approved rule covers Bash" in last
+    )
+
+    shop.lab.stop()
+    shop.lab.configure("broken")
+    steps = [
+        {"edit": {"path": "src/inside.py", "old": "new = 1", "new": "newer = 1"}},
+        {"say": "Done."},
+    ]
+    assert "cannot be reached" in play(shop, host, [{"prompt": "Continue.", "steps": steps}])[-1]
+    assert (shop.path / "src/inside.py").read_text() == "new = 1\n"
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
+def test_the_model_declares_a_task_disputes_a_card_and_is_told(shop, host):
+    note = shop.remember("report.py needs the replica.")
+    *_, last = drive(
+        shop,
+        host,
+        {"shell": "sleep 3; cat report.py"},
+        mcp_call(host, "task_update", goal="Check the report.", mode="analysis"),
+        mcp_call(host, "case_feedback", kind="counterexample", id=note, text="It has none."),
+        {"shell": "true"},
+    )
+    assert f"Notice: {note} is disputed" in last
+    assert shop.cli("task")["goal"] == "Check the report."

@@ -270,7 +270,12 @@ def test_the_start_warns_of_a_command_that_always_fails_until_it_first_passes(sh
         return shop.chat().start().split("\n")[1:]
 
     error = "sh: 1: jest: not found"
-    for expected in ([], ["`jest` failed here 2 of 2 times; `./scripts/check` passed"]):
+    for expected in (
+        [],
+        [
+            f"{ids(shop.chat().start())[0]} · `jest` failed here 2 of 2 times; `./scripts/check` passed"
+        ],
+    ):
         shop.learn(command="jest a.test.js", error=error, passed_as="./scripts/check a.test.js")
         assert lines() == expected
     warned = shop.chat()

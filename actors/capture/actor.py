@@ -4,10 +4,9 @@ import sqlite3
 from dataclasses import dataclass
 
 from ...protocol.events import Edited, Ended, Event, Fault, Prompted, Ran, Stopped
-from ...protocol.findings import Learned
-from ...protocol.memory import Draft
+from ...protocol.findings import Finding, Learned
 from ...protocol.messages import Wake
-from ...storage import findings, journal, sightings
+from ...storage import findings, journal, sightings, tasks
 from ...storage.database import Database, Statement
 from .. import turns
 from ..runtime.consumer import Consumer, wake_decoder
@@ -15,7 +14,7 @@ from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox
 from ..runtime.reference import Reference
 from ..shell.located import Located, locate
-from . import history
+from . import cases, history
 from .lessons import Lessons, lessons_of
 
 _WINDOW, _LONGEST_TURN = 120, 500  # Events.
@@ -44,9 +43,8 @@ class Capture:
         effects: list[Statement] = []
         for event in journal.read(db, [seq]):
             project, lessons = event.place.project, _learn(db, event)
-            found = lessons.findings + [
-                Learned(project=project, draft=d) for d in _history(db, event)
-            ]
+            found = lessons.findings + _history(db, event)
+            found += [cases.of_failure([event])] if event.outcome == "failure" else []
             effects += _tally(event)
             effects += [sightings.mark_ended(project, fault) for fault in lessons.ended]
             effects += [
@@ -57,19 +55,38 @@ class Capture:
         return effects
 
 
-def _history(db: sqlite3.Connection, event: Event) -> list[Draft]:
-    activity, conversation = event.activity, event.conversation
+def _history(db: sqlite3.Connection, event: Event) -> list[Finding]:
+    activity, conversation, project = event.activity, event.conversation, event.place.project
     if not isinstance(activity, Prompted | Stopped | Ended) or event.agent:
         return []
     before = journal.latest(db, conversation, ("prompt", "stop"), _WINDOW, (0, event.at))
     requests = turns.requests(before)
     if isinstance(activity, Prompted):
-        return list(history.of_prompt(event, activity, requests))
+        return [
+            Learned(project=project, draft=d) for d in history.of_prompt(event, activity, requests)
+        ]
     began = max(
         (e.at for e in before if isinstance(e.activity, Stopped) and not e.agent), default=0
     )
     turn = journal.latest(db, conversation, ("command", "edit"), _LONGEST_TURN, (began, event.at))
-    return list(history.of_turn(event, turn, "".join(requests[-1:])))
+    focus = "".join(requests[-1:])
+    found: list[Finding] = [
+        Learned(project=project, draft=d) for d in history.of_turn(event, turn, focus)
+    ]
+    whole = [each for each in (*before, *turn) if each.at > began and each.place == event.place]
+    return found + _delivery(db, [*whole, event], focus) if isinstance(activity, Stopped) else found
+
+
+def _delivery(db: sqlite3.Connection, turn: list[Event], focus: str) -> list[Finding]:
+    """A turn delivers if it changed files, or if its task was marked as delivered in it."""
+    first, stop = turn[0], turn[-1]
+    task = tasks.latest(db, [stop.place.checkout], stop.conversation, stop.at)
+    if task and not task.is_open:
+        earlier = tasks.get(db, task.id, first.at)
+        task = None if earlier and not earlier.is_open else task
+    if not (turns.files_changed(turn) or (task and task.status == "delivered")):
+        return []
+    return [cases.of_delivery(turn, task.id if task else "", task.goal if task else focus)]
 
 
 def _tally(event: Event) -> list[Statement]:

@@ -3,7 +3,7 @@
 from ...protocol.events import Fault
 from ..shell import vocabulary as known
 from ..shell.located import Located
-from .targets import is_named
+from ..shell.targets import is_named
 
 
 def correction(later: Located, failed: Located, fault: Fault) -> frozenset[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...protocol.events import Fault
+from ..shell.targets import covers
 from .actions import Action, Change, Run
-from .targets import covers
 
 
 class Episode(NamedTuple):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...protocol.events import Event, Prompted, Ran, Stopped
+from ...protocol.identity import fingerprint_of
 from ...protocol.memory import Body, Draft, Evidence, Kind, Origin, Source
-from ...protocol.text import digest, one_line
+from ...protocol.text import one_line
 from .. import triggers, turns
 from ..prompts import rules
 from ..prompts.typed import only_goes_on
@@ -27,7 +28,7 @@ def _draft(event: Event, kind: Kind, text: str, title: str = "", command: str = 
     text = text[:_LONGEST_RECORD]
     body = Body(kind=kind, title=one_line(title or text, _TITLE), conclusion=text, command=command)
     return Draft(
-        fingerprint=digest(kind, " ".join(text.lower().split())),
+        fingerprint=fingerprint_of(body),
         tier="candidate" if kind == "rule" else "work",
         origin=origin,
         body=body,

@@ -7,6 +7,7 @@ from ...protocol.events import Event, Fault
 from ...protocol.findings import Finding, Learned, Missed
 from ...protocol.memory import Body, Draft, Source
 from ...protocol.text import digest, one_line
+from . import cases
 from .actions import Action, actions_of
 from .episodes import Episode, episodes_ending_at, faults_left_behind
 from .fixes import Repair, repair_of
@@ -31,6 +32,9 @@ def lessons_of(work: Sequence[Event], since: int) -> Lessons:
                 lessons.findings.append(finding)
             if episode.passed is not None or isinstance(finding, Learned):
                 lessons.ended.append(episode.fault)
+            if episode.ending == "passed" or finding:
+                during = actions[episode.failures[0] : end + 1]
+                lessons.findings.append(cases.of_failure([action.event for action in during]))
         lessons.left_behind += faults_left_behind(actions, end)
     return lessons
 

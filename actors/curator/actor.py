@@ -2,25 +2,28 @@
 
 import sqlite3
 from dataclasses import dataclass, field
-from functools import partial
 from typing import assert_never
 
 import trio
 from msgspec import msgpack
 
-from ...protocol.errors import HardwonError
+from ...protocol.cases import Feedback, SubmitCandidate
+from ...protocol.errors import for_people_only
 from ...protocol.events import Place
-from ...protocol.findings import Learned, Missed
-from ...protocol.memory import UNREPEATABLE, Draft, Memory, Origin, Source
-from ...protocol.messages import AddNotes, Approve, MergeIndex, News, NotesAdded, ToCurator, Wake
-from ...storage import curation, findings, memories, search
+from ...protocol.findings import Learned
+from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
+from ...protocol.messages import AddNotes, Curation, MergeIndex, News, ToCurator, Wake
+from ...storage import findings, memories, search, switches
 from ...storage.database import Database, Statement
+from ...storage.proposals import is_proposal
 from ..privacy.redactor import Redactor
 from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
-from .notes import draft_of
+from . import candidates, decisions, feedback, notes, proposals
+from .desk import Desk, Plan
+from .findings import effects_of
 
 Message = Wake | MergeIndex | ToCurator
 
@@ -34,10 +37,11 @@ class Curator:
     scheduler: Reference
     feed: Feed
     _unannounced: list[Learned] = field(default_factory=list[Learned])
+    _deciding: trio.Lock = field(default_factory=trio.Lock)  # From a read to its write.
 
     async def run(self, inbox: Inbox) -> None:
         consumer = Consumer(
-            inbox, self.db, self.feed, findings.after, self._effects, self._announce
+            inbox, self.db, self.feed, findings.after, self._effects, self._announce, self._deciding
         )
 
         async def handle(message: Message, reply: Reply) -> None:
@@ -52,28 +56,26 @@ class Curator:
         await consumer.serve(_decoder, handle)
 
     def _effects(self, db: sqlite3.Connection, seq: int) -> list[Statement]:
-        match finding := findings.read(db, seq):
-            case Learned():
-                self._unannounced += [finding] * (finding.draft.tier != "work")
-                return curation.add(finding.project, [finding.draft])
-            case Missed():
-                return [
-                    curation.add_sources(finding.project, [(finding.fingerprint, finding.source)])
-                ]
-            case _:
-                assert_never(finding)
+        finding = findings.read(db, seq)
+        if isinstance(finding, Learned) and finding.draft.tier != "work":
+            self._unannounced.append(finding)
+        place = Place(project=finding.project, checkout="")
+        return effects_of(Desk(db, self.redactor, place, "hardwon", "", self.feed.now()), finding)
 
     def _announce(self) -> None:
         self.scheduler.tell(Wake())
         for found in self._unannounced:
-            id_ = memories.id_of(self.db.reader, found.project, found.draft.fingerprint)
-            text = f"{id_} {found.draft.tier}: {found.draft.body.title}"
-            self.feed.post(
-                News(
-                    at=self.feed.now(), kind="memory", project=found.project, memory=id_, text=text
-                )
-            )
+            draft = found.draft
+            known = memories.known_as(self.db.reader, found.project, draft.fingerprint)
+            if known and known[1] == "active":
+                self._post(found.project, known[0], f"{draft.tier}: {draft.body.title}")
         self._unannounced.clear()
+
+    def _post(self, project: int, id_: str, text: str) -> None:
+        at = self.feed.now()
+        self.feed.post(
+            News(at=at, kind="memory", project=project, memory=id_, text=f"{id_} {text}")
+        )
 
     async def _merge_index(self) -> bool:
         """Returns whether that should be done again."""
@@ -81,47 +83,37 @@ class Curator:
         await self.db.write([search.merge_some()])
         return search.structure(self.db.reader) != before
 
-    async def _on_command(self, command: ToCurator) -> NotesAdded | Memory:
-        match command.request:
-            case AddNotes():
-                return await self._add_notes(command.request, command.place, command.by_agent)
-            case Approve():
-                return await self._approve(command.request.id, command.place, command.by_agent)
-            case _:
-                assert_never(command.request)
+    async def _on_command(self, command: ToCurator) -> object:
+        def work_out(db: sqlite3.Connection) -> Plan:
+            caller = (command.place, command.by, command.conversation)
+            return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
 
-    async def _add_notes(self, request: AddNotes, place: Place, by_agent: bool) -> NotesAdded:
-        origin: Origin = "agent" if by_agent else "import" if request.file else "person"
-        (label,) = self.redactor.redact(f"{origin} {request.file}".strip())
-        source = Source(
-            label=label, evidence="model_reported" if by_agent else "reported", at=self.feed.now()
-        )
-        draft = partial(draft_of, source=source, origin=origin, place=place, redactor=self.redactor)
+        async with self._deciding:
+            plan = await self.db.scan(work_out)
+            await self.db.write(plan.statements)
+            answer = plan.answer(self.db.reader)
+        if plan.statements and isinstance(answer, Receipt):
+            self._post(command.place.project, answer.id, f"{answer.action} ({answer.by})")
+        return answer
 
-        def prepare() -> tuple[list[Draft], list[Statement]]:
-            drafts = list(map(draft, request.notes))
-            return drafts, curation.add(place.project, drafts)
 
-        drafts, statements = await trio.to_thread.run_sync(prepare, abandon_on_cancel=True)
-        await self.db.write(statements)
-        pairs = list(zip(request.notes, drafts, strict=True))
-        return NotesAdded(
-            ids={
-                n.key: memories.id_of(self.db.reader, place.project, d.fingerprint)
-                for n, d in pairs
-            },
-            without_signature=[note.key for note, draft in pairs if note.error and not draft.fault],
-        )
-
-    async def _approve(self, id_: str, place: Place, by_agent: bool) -> Memory:
-        if by_agent:
-            raise HardwonError("Only a person can approve. Run this in a terminal of your own.")
-        memory = memories.get(self.db.reader, place.project, id_)
-        if memory.hold in UNREPEATABLE:
-            raise HardwonError(
-                f"{id_} is made of {memory.hold}, which no agent can repeat. "
-                "Write down its lesson with `hardwon remember`."
-            )
-        if memory.hold or memory.tier == "candidate":
-            await self.db.write(curation.approve(id_, self.feed.now()))
-        return memories.get(self.db.reader, place.project, id_)
+def _plan(desk: Desk, request: Curation) -> Plan:
+    match request:
+        case AddNotes():
+            return notes.add_notes(desk, request)
+        case Govern() if is_proposal(request.id):
+            return proposals.decide(desk, request)
+        case Govern():
+            return decisions.decide(desk, request)
+        case Propose():
+            return proposals.propose(desk, request)
+        case Feedback():
+            return feedback.take(desk, request)
+        case SubmitCandidate():
+            return candidates.submit(desk, request)
+        case SwitchHints():
+            for_people_only(desk.by, "switch hints")
+            value = "on" if request.on else "off"
+            return Plan([switches.save("hints", desk.project, value)], lambda _: request.on)
+        case _:
+            assert_never(request)

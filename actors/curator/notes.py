@@ -1,42 +1,108 @@
-"""A note that a person or an agent wrote, as a memory."""
+"""Notes that a person or an agent wrote, as memories."""
 
-from ...protocol.errors import HardwonError
-from ...protocol.events import Place
-from ...protocol.memory import Body, Draft, Origin, Source
-from ...protocol.messages import Note
-from ...protocol.text import digest, one_line, plain
+import sqlite3
+
+from msgspec.structs import replace
+
+from ...protocol.errors import for_people_only
+from ...protocol.governance import Decision
+from ...protocol.identity import fingerprint_of, opening_words
+from ...protocol.memory import EVERYWHERE, Body, Draft, Origin, Source
+from ...protocol.messages import AddNotes, Note, NotesAdded
+from ...protocol.text import one_line
+from ...storage import curation, history, memories
+from ...storage.database import Statement
 from .. import triggers
 from ..faults.excerpt import excerpt
 from ..faults.log import lines_of
 from ..faults.signature import fault_in
-from ..privacy.redactor import DROPPED, Redactor
 from ..shell.located import in_checkout
+from . import admission
+from .desk import Desk, Plan
 
-_LONGEST_TITLE = 200
-_OPENING_WORDS = 60  # Characters.
+LONGEST_TITLE = 200
 _KEPT_ERROR = 2_000
 
 
-def draft_of(note: Note, origin: Origin, source: Source, place: Place, redactor: Redactor) -> Draft:
-    texts = (note.title, note.text, note.conditions, note.on, note.command, note.error)
-    title, text, conditions, on, command, error = redactor.redact(
-        *(plain(t).strip() for t in texts)
+def add_notes(desk: Desk, request: AddNotes) -> Plan:
+    if request.everywhere:
+        for_people_only(desk.by, "store a note for all projects")
+    project = EVERYWHERE if request.everywhere else desk.project
+    origin: Origin = "agent" if desk.by != "person" else "import" if request.file else "person"
+    (label,) = desk.clean(f"{origin} {request.file}")
+    source = Source(
+        label=label, evidence="model_reported" if origin == "agent" else "reported", at=desk.now
     )
-    if text == DROPPED:
-        raise HardwonError("The note was not stored, because redaction failed. See hardwon.log.")
+    drafts = {note.key: _draft(desk, note, origin, source) for note in request.notes}
+    withheld: dict[str, str] = {}
+    echoed: dict[str, str] = {}
+    for key, draft in drafts.items():
+        if why := admission.why_withheld(desk.db, desk.project, draft):
+            withheld[key] = why
+        elif known := admission.echoed(desk.db, desk.project, draft):
+            echoed[key] = known.id
+    admitted = {k: draft for k, draft in drafts.items() if k not in withheld and k not in echoed}
+    distinct = list({draft.fingerprint: draft for draft in admitted.values()}.values())
+    statements = curation.add(project, distinct)
+    statements += [each for draft in distinct for each in _publish(desk, project, draft)]
+
+    def answer(db: sqlite3.Connection) -> NotesAdded:
+        ids = dict(echoed)
+        for key, draft in admitted.items():
+            match memories.known_as(db, project, draft.fingerprint):
+                case (id_, "active"):
+                    ids[key] = id_
+                case (id_, state):
+                    withheld[key] = admission.explain(id_, state)
+                case None:
+                    raise AssertionError("it was just stored")
+        unsigned = [n.key for n in request.notes if n.error and not drafts[n.key].fault]
+        return NotesAdded(ids=ids, without_signature=unsigned, withheld=withheld)
+
+    return Plan(statements, answer)
+
+
+def _publish(desk: Desk, project: int, draft: Draft) -> list[Statement]:
+    """A person's own note also publishes the same words from an agent."""
+    known = draft.origin != "agent" and memories.known_as(desk.db, project, draft.fingerprint)
+    if not known or (known[1] != "active" and draft.origin != "person"):
+        return []
+    memory = memories.get(desk.db, project, known[0])
+    if memory.tier != "candidate" or memory.state == "expired":
+        return []
+    decision = Decision(
+        id=memory.id,
+        revision=memory.revision,
+        state="active",
+        at=desk.now,
+        by=draft.origin,
+        action="approved",
+        reason="The same was stored as a note.",
+    )
+    published = replace(memory, tier="knowledge", state="active", origin=draft.origin)
+    return [curation.save(published), history.append(decision, f"{memory.id} {desk.now}", "")]
+
+
+def anchors(desk: Desk, files: dict[str, str]) -> dict[str, str]:
+    return {in_checkout(path, desk.place.checkout): content for path, content in files.items()}
+
+
+def _draft(desk: Desk, note: Note, origin: Origin, source: Source) -> Draft:
+    title, text, conditions, on, command, error = desk.clean(
+        note.title, note.text, note.conditions, note.on, note.command, note.error
+    )
     fault = fault_in(lines_of(error)) if error else None
-    files = {in_checkout(path, place.checkout): content for path, content in note.files.items()}
     body = Body(
-        title=one_line(title, _LONGEST_TITLE) or one_line(text, _OPENING_WORDS),
+        title=one_line(title, LONGEST_TITLE) or opening_words(text),
         conclusion=text,
         conditions=conditions,
         on=on,
         command=command,
         error=excerpt(error, _KEPT_ERROR, fault.line[:60] if fault else ""),
-        files=files,
+        files=anchors(desk, note.files),
     )
     return Draft(
-        fingerprint=digest(body.title, text, conditions, on, error, *files, *files.values()),
+        fingerprint=fingerprint_of(body),
         tier="candidate" if origin == "agent" else "knowledge",
         origin=origin,
         body=body,

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...protocol.language import chinese
 from ...protocol.messages import Embed, Nearest
 from ...storage import memories, search, vectors
 from ...storage.database import Database
+from ...storage.vectors import Vector
 from ..runtime.inbox import Inbox, Reply
 
 _decoder: msgpack.Decoder[Embed | Nearest] = msgpack.Decoder(Embed | Nearest)
@@ -28,6 +30,26 @@ class _Shelf:
     numbers: list[int] = field(default_factory=list[int])
     is_note: list[bool] = field(default_factory=list[bool])
     matrix: Any = None
+    serial: int = 0
+    _places: dict[int, int] = field(default_factory=dict[int, int])
+
+    def add(self, rows: list[Vector]) -> None:
+        new = np.frombuffer(b"".join(row.vector for row in rows), np.int8).reshape(len(rows), -1)
+        self.matrix = np.vstack([new] if self.matrix is None else [self.matrix, new])
+        for row in rows:
+            if row.memory in self._places:  # An earlier revision's is now like nothing.
+                self.matrix[self._places[row.memory]] = 0
+            self._places[row.memory], self.serial = len(self.numbers), row.serial
+            self.numbers.append(row.memory)
+            self.is_note.append(row.is_note)
+
+    def nearest(self, query: Any, ask: Nearest) -> list[tuple[int, float]]:
+        if self.matrix is None:
+            return []
+        cosines: Any = np.einsum("ij,j->i", self.matrix, query, dtype=np.int32) / _SCALE**2
+        if ask.notes_only:
+            cosines = cosines * np.array(self.is_note)
+        return [(self.numbers[at], float(cosines[at])) for at in np.argsort(-cosines)[: ask.limit]]
 
 
 @dataclass
@@ -43,17 +65,20 @@ class Encoder:
         if isinstance(message, Nearest):
             await reply(await self._nearest(message))
             return
-        rows = await self.db.scan(lambda db: self._embed_some(db, message.project))
-        await self.db.write([vectors.add(self.embedder.name, message.project, rows)])
-        await reply(len(rows) == _SLICE)
+        rows: list[Vector] = []
+        for project in memories.projects_to_read(self.db.reader, message.project):
+            if not rows:
+                rows = await self.db.scan(partial(self._embed_some, project=project))
+                await self.db.write([vectors.add(self.embedder.name, project, rows)])
+        await reply(bool(rows))
 
-    def _embed_some(self, db: sqlite3.Connection, project: int) -> list[tuple[int, bool, bytes]]:
-        numbers = vectors.lacking(db, self.embedder.name, project, _SLICE)
-        found = memories.load(db, numbers)
+    def _embed_some(self, db: sqlite3.Connection, project: int) -> list[Vector]:
+        lacking = vectors.lacking(db, self.embedder.name, project, _SLICE)
+        found = memories.load(db, [(number,) for _, number in lacking])
         embedded = self._embed([f"{m.body.title}. {search.text_of(m.body)}" for m in found])
         return [
-            (number, search.shelf_of(memory.tier, memory.body) == "n", vector.tobytes())
-            for (number,), memory, vector in zip(numbers, found, embedded, strict=True)
+            Vector(*key, search.shelf_of(memory.tier, memory.body) == "n", vector.tobytes())
+            for key, memory, vector in zip(lacking, found, embedded, strict=True)
         ]
 
     def _embed(self, texts: list[str]) -> list[Any]:
@@ -67,22 +92,14 @@ class Encoder:
 
     async def _nearest(self, ask: Nearest) -> list[tuple[int, float]]:
         (query,) = await trio.to_thread.run_sync(self._embed, [ask.text], abandon_on_cancel=True)
-        shelf = self._shelf(ask.project)
-        if shelf.matrix is None:
-            return []
-        cosines: Any = np.einsum("ij,j->i", shelf.matrix, query, dtype=np.int32) / _SCALE**2
-        if ask.notes_only:
-            cosines = cosines * np.array(shelf.is_note)
-        return [(shelf.numbers[at], float(cosines[at])) for at in np.argsort(-cosines)[: ask.limit]]
+        projects = memories.projects_to_read(self.db.reader, ask.project)
+        found = [pair for project in projects for pair in self._shelf(project).nearest(query, ask)]
+        return sorted(found, key=lambda pair: -pair[1])[: ask.limit]
 
     def _shelf(self, project: int) -> _Shelf:
         shelf = self._shelves.setdefault(project, _Shelf())
-        newest = shelf.numbers[-1] if shelf.numbers else 0
-        if rows := vectors.after(self.db.reader, self.embedder.name, project, newest):
-            shelf.numbers += [number for number, _, _ in rows]
-            shelf.is_note += [is_note for _, is_note, _ in rows]
-            new = np.frombuffer(b"".join(row[2] for row in rows), np.int8).reshape(len(rows), -1)
-            shelf.matrix = new if shelf.matrix is None else np.vstack([shelf.matrix, new])
+        if rows := vectors.after(self.db.reader, self.embedder.name, project, shelf.serial):
+            shelf.add(rows)
         return shelf
 
 

@@ -9,7 +9,7 @@ import trio
 from msgspec import Raw, msgpack
 
 from ...protocol.errors import HardwonError
-from ...protocol.events import Event, Prompted, Started, Unrecognised
+from ...protocol.events import Delegated, Edited, Event, Prompted, Ran, Read, Started, Unrecognised
 from ...protocol.messages import Backlog, Command, Hook, Recall, Stop, Wake
 from ...protocol.packs import Pack
 from ...storage import memories, showings
@@ -19,6 +19,7 @@ from ..runtime.inbox import Inbox, Reply
 from ..runtime.lifetime import Lifetime
 from ..runtime.reference import Reference
 from . import news
+from .checkpoint import Checkpoint
 from .commands import Router
 from .recorder import Recorded, Recorder
 from .spool_reader import SpoolReader
@@ -35,6 +36,7 @@ _REPLY_MARGIN_S = 0.05  # For the reply to reach a client that is about to give 
 class Gateway:
     recorder: Recorder
     router: Router
+    checkpoint: Checkpoint
     retrieval: Reference
     capture: Reference
     feed: Feed
@@ -47,7 +49,13 @@ class Gateway:
         spool = SpoolReader(self.recorder, self.feed, self._announce, inbox.hang_limit_s)
 
         async def handle(message: Message, reply: Reply) -> None:
-            await self._handle(message, reply)
+            self.lifetime.note_activity()
+            if isinstance(message, Hook) and (
+                denial := await self.checkpoint.denial(message, spool.drain)
+            ):
+                await reply(Raw(denial))
+            else:
+                await self._handle(message, reply)
             # Hooks spool without a word, and watching the folder would keep an idle process busy.
             spool.wake()
             self.lifetime.first_request.set()
@@ -58,7 +66,6 @@ class Gateway:
             await inbox.serve(_decoder, handle)
 
     async def _handle(self, message: Message, reply: Reply) -> None:
-        self.lifetime.note_activity()
         match message:
             case Hook():
                 await self._on_hook(message, reply)
@@ -74,12 +81,22 @@ class Gateway:
 
     async def _on_hook(self, hook: Hook, reply: Reply) -> None:
         recorded = await self.recorder.record(hook)
-        event = next((each.event for each in recorded if self._calls_for_recall(each.event)), None)
-        pack = await self._send_pack(hook, event, reply) if event else None
+        last = recorded[-1].event if recorded else None  # The others came before this hook.
+        asks = last is not None and self._calls_for_recall(last)
+        pack = None
+        if last and (asks or self._may_have_notices(last)):
+            pack = await self._send_pack(hook, last, reply, asks)
         await reply(Raw(b""))  # Ignored if a pack went out.
         self._announce(recorded)
-        for shown in pack.shown if event and pack else ():
-            self.feed.post(news.of_card(recorded[0].event, shown))
+        for item in news.of_pack(last, pack) if last and pack else ():
+            self.feed.post(item)
+
+    def _may_have_notices(self, event: Event) -> bool:
+        """At the other events a host takes no context, or takes it for an order to go on."""
+        activity = event.activity
+        is_prompt = isinstance(activity, Prompted) and not activity.refusal
+        is_heard = is_prompt or isinstance(activity, Ran | Edited | Read | Delegated)
+        return is_heard and bool(showings.untold(self.recorder.db.reader, event))
 
     def _calls_for_recall(self, event: Event) -> bool:
         """Most steps do not, and those are spared the way to retrieval and back."""
@@ -92,7 +109,7 @@ class Gateway:
             db, project, triggers.of_work(event)
         )
 
-    async def _send_pack(self, hook: Hook, event: Event, reply: Reply) -> Pack | None:
+    async def _send_pack(self, hook: Hook, event: Event, reply: Reply, asks: bool) -> Pack | None:
         def time_left() -> float:
             return hook.deadline_ms / 1000 - _REPLY_MARGIN_S - self.feed.now()
 
@@ -103,7 +120,7 @@ class Gateway:
                 pack = await self.retrieval.ask(Recall(event=event), Pack, limit_s)
             except HardwonError:
                 return None
-            if time_left() <= 0:
+            if time_left() <= 0 or not (asks or pack.text):
                 return None
             bridge = self.recorder.bridges[hook.host]
             await reply(Raw(bridge.reply(hook.event, pack.text) if pack.text else b""))

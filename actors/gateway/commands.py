@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec import Raw
 
@@ -10,19 +11,25 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Ended, Place
 from ...protocol.messages import (
     ActorName,
-    AddNotes,
-    Approve,
     Command,
+    Consult,
+    Curation,
+    DeclareUse,
+    Dossier,
     GetStatus,
+    Guarding,
     ManageJobs,
+    Show,
     Status,
     ToCurator,
+    ToGuard,
     ToRetrieval,
     ToScheduler,
 )
-from ...storage import journal, showings
+from ...storage import guard, journal, showings
 from ...storage.status import count_status
 from ..runtime.reference import Reference
+from . import readings
 from .recorder import Recorder
 
 
@@ -32,20 +39,30 @@ class Router:
     peers: dict[ActorName, Reference]
     troubles: Callable[[], dict[ActorName, str]]
     limit_s: float
+    now: Callable[[], float]
 
-    async def answer(self, command: Command) -> Status | Raw:
+    async def answer(self, command: Command) -> object:
         place, conversation = await self._whereabouts(command)
-        match request := command.request:
-            case GetStatus():
-                return await self._status(place, conversation)
-            case AddNotes() | Approve():
-                order = ToCurator(place=place, by_agent=command.by_agent, request=request)
-                return await self.forward("curator", order)
-            case ManageJobs():
-                return await self.forward("scheduler", ToScheduler(place=place, request=request))
-            case _:
-                question = ToRetrieval(place=place, conversation=conversation, request=request)
-                return await self.forward("retrieval", question)
+        db, request = self.recorder.db, command.request
+        caller: dict[str, Any] = {"place": place, "by": command.by, "conversation": conversation}
+        if isinstance(request, GetStatus):
+            return await self._status(place, conversation)
+        if isinstance(request, DeclareUse):
+            return await readings.note_use(db, place, conversation, request, self.now())
+        if isinstance(request, Consult):
+            show = ToRetrieval(request=Show(id=request.id), **caller)
+            dossier = await self.peers["retrieval"].ask(show, Dossier, self.limit_s)
+            await readings.note_reading(
+                db, place, conversation, dossier.memory, request.hinted, self.now()
+            )
+            return dossier
+        if isinstance(request, Curation):
+            return await self.forward("curator", ToCurator(request=request, **caller))
+        if isinstance(request, Guarding):
+            return await self.forward("guard", ToGuard(request=request, **caller))
+        if isinstance(request, ManageJobs):
+            return await self.forward("scheduler", ToScheduler(request=request, **caller))
+        return await self.forward("retrieval", ToRetrieval(request=request, **caller))
 
     async def forward(self, actor: ActorName, message: object) -> Raw:
         return await self.peers[actor].ask(message, Raw, self.limit_s)
@@ -53,7 +70,10 @@ class Router:
     async def _whereabouts(self, command: Command) -> tuple[Place, str]:
         """The project, and the conversation if its hooks arrive."""
         db, places = self.recorder.db.reader, self.recorder.places
-        named = showings.conversation_given(db, command.conversation) or command.conversation
+        handled = showings.conversation_given(
+            db, command.conversation, guard.account_changed_at(db)
+        )
+        named = handled or command.conversation
         last = journal.last_of(db, named) if named else None
         # A host's server keeps its first conversation's id when the user clears the context.
         if last and not isinstance(last.activity, Ended):

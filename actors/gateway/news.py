@@ -1,8 +1,10 @@
 """Events and cards as lines of the live feed."""
 
+from functools import partial
+
 from ...protocol.events import Event, Ran
 from ...protocol.messages import News
-from ...protocol.packs import Shown
+from ...protocol.packs import Pack
 from ...protocol.text import count
 
 
@@ -19,12 +21,16 @@ def of_event(event: Event) -> News:
     )
 
 
-def of_card(event: Event, shown: Shown) -> News:
-    return News(
-        at=event.at,
-        kind="card",
-        project=event.place.project,
-        host=event.host,
-        memory=shown.memory,
-        text=f"{shown.memory or shown.title}, {count(shown.characters, 'character')}",
-    )
+def of_pack(event: Event, pack: Pack) -> list[News]:
+    news = partial(News, at=event.at, project=event.place.project, host=event.host)
+    notices = [
+        news(kind="notice", memory=n.memory, text=f"{n.memory} {n.news}") for n in pack.notices
+    ]
+    return notices + [
+        news(
+            kind="card",
+            memory=s.memory,
+            text=f"{s.memory or s.title}, {count(s.characters, 'character')}",
+        )
+        for s in pack.shown
+    ]

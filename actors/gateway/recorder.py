@@ -16,6 +16,7 @@ from ...protocol.messages import Hook
 from ...protocol.text import digest, without_lone_surrogates
 from ...storage import journal, showings
 from ...storage.database import Database
+from .. import binding
 from ..privacy.redactor import Redactor
 from .cleaning import clean
 from .places import Places
@@ -64,34 +65,49 @@ class Recorder:
     def _read(self, hook: Hook) -> list[Observation]:
         if hook.host not in self.bridges:
             raise UnreadablePayload("the host is unknown")
-        text = without_lone_surrogates(hook.payload.decode("utf-8-sig", errors="replace"))
-        seen = self.bridges[hook.host].translate(text)
-        if not all(each.cwd.startswith("/") and "\0" not in each.cwd for each in seen):
-            raise UnreadablePayload("its folder is no absolute path")
+        seen = self.bridges[hook.host].translate(text_of(hook))
         return [
-            replace(
-                each, cwd=os.path.realpath(each.cwd), activity=clean(each.activity, self.redactor)
-            )
+            replace(each, cwd=real_folder(each.cwd), activity=clean(each.activity, self.redactor))
             for each in seen
         ]
 
     async def _append(self, hook: Hook, stamp: str, seen: Observation) -> Recorded:
         conversation = f"{hook.host}:{seen.session}"
+        at, place = (
+            seen.at or hook.at_ms / 1000,
+            await self.places.of_conversation(conversation, seen.cwd),
+        )
+        task, revision = binding.task_at(
+            self.db.reader, place.checkout, conversation, seen.agent, at, seen.call
+        )
         event = Event(
-            at=hook.at_ms / 1000,
+            at=at,
             host=hook.host,
             conversation=conversation,
             agent=seen.agent,
-            place=await self.places.of_conversation(conversation, seen.cwd),
+            place=place,
             cwd=seen.cwd,
             activity=seen.activity,
+            task=task,
+            task_revision=revision,
         )
         statements = (
             [showings.drop_from_context(event)] if isinstance(seen.activity, Compacted) else []
         )
-        statements.append(journal.append(event, seen.call or stamp, _claim(seen.activity)))
+        call, bearing = seen.call or stamp, binding.bearing_of(event)
+        statements.append(journal.append(event, call, _claim(seen.activity), bearing))
         returned = await self.db.write(statements)
         return Recorded(event, is_new=any(not conflicted for _, conflicted in returned))
+
+
+def real_folder(cwd: str) -> str:
+    if not cwd.startswith("/") or "\0" in cwd:
+        raise UnreadablePayload("its folder is no absolute path")
+    return os.path.realpath(cwd)
+
+
+def text_of(hook: Hook) -> str:
+    return without_lone_surrogates(hook.payload.decode("utf-8-sig", errors="replace"))
 
 
 def _claim(activity: AnyActivity) -> str:

@@ -21,9 +21,16 @@ class SpoolReader:
     announce: Callable[[list[Recorded]], None]
     hang_limit_s: float
     _woken: trio.Event = field(default_factory=trio.Event)
+    _drained: trio.Event = field(default_factory=trio.Event)
 
     def wake(self) -> None:
         self._woken.set()
+
+    async def drain(self) -> None:
+        """Return once the spool is empty."""
+        while self.recorder.spool.waiting():
+            self.wake()
+            await self._drained.wait()
 
     async def run(self) -> NoReturn:
         spool = self.recorder.spool
@@ -33,6 +40,8 @@ class SpoolReader:
             for file in spool.waiting():
                 async with self.recorder.db.retrying if spool.attempts(file) else nullcontext():
                     await self._drain(file)
+            self._drained.set()
+            self._drained = trio.Event()
             await self._woken.wait()
 
     async def _drain(self, file: Path) -> None:

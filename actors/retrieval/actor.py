@@ -8,14 +8,14 @@ from typing import assert_never
 
 from msgspec import msgpack
 
+from ...protocol.cases import ListCases, ShowCase
 from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError
-from ...protocol.events import Event, Prompted
+from ...protocol.events import Event, Place, Prompted
+from ...protocol.governance import CheckUp, ListDecisions, ListWaiting
 from ...protocol.memory import Memory
 from ...protocol.messages import (
-    Dossier,
     GetHandoff,
     ListStumbles,
-    ListWaiting,
     Nearest,
     Recall,
     Search,
@@ -24,13 +24,15 @@ from ...protocol.messages import (
     Why,
 )
 from ...protocol.packs import Pack
-from ...storage import journal, memories, search, showings
+from ...storage import cases, history, search, showings
 from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
-from . import meaning
+from . import dossiers, meaning
+from .check_up import examine
 from .for_starts import handoff
 from .recall import question_of, recall
+from .staleness import checked
 from .stumbles import find_stumbles
 
 _decoder: msgpack.Decoder[Recall | ToRetrieval] = msgpack.Decoder(Recall | ToRetrieval)
@@ -64,7 +66,7 @@ class Retrieval:
                 )
                 await reply(await self._recall(trial))
             case ToRetrieval(request=Search() as request):
-                await reply(await self._search(message.place.project, request))
+                await reply(await self._search(message.place, request))
             case ToRetrieval():
                 await reply(await self.db.scan(lambda db: _answer(db, message)))
             case _:
@@ -78,12 +80,15 @@ class Retrieval:
         alike = meaning.bonuses(nearest)
         return await self.db.scan(lambda db: recall(db, event, alike, self.budget, self.now()))
 
-    async def _search(self, project: int, request: Search) -> list[Memory]:
-        ask = Nearest(project=project, text=request.query, notes_only=False, limit=200)
+    async def _search(self, place: Place, request: Search) -> list[Memory]:
+        ask = Nearest(project=place.project, text=request.query, notes_only=False, limit=200)
         nearest = await self._nearest(ask, _MEANING_FOR_A_SEARCH_S)
-        return await self.db.scan(
-            lambda db: search.find(db, project, request, meaning.ranked(nearest))
-        )
+
+        def find(db: sqlite3.Connection) -> list[Memory]:
+            found = search.find(db, place.project, request, meaning.ranked(nearest))
+            return [checked(memory, place.checkout) for memory in found]
+
+        return await self.db.scan(find)
 
     async def _nearest(self, ask: Nearest, limit_s: float) -> list[tuple[int, float]]:
         if self.encoder and self.encoder.is_connected:
@@ -96,7 +101,15 @@ def _answer(db: sqlite3.Connection, question: ToRetrieval) -> object:
     project = question.place.project
     match request := question.request:
         case ListWaiting():
-            return memories.waiting(db, project)
+            return dossiers.waiting(db, project, request.deferred)
+        case ListDecisions():
+            return history.of_project(db, project, request.before, request.limit)
+        case ListCases():
+            return cases.open_ones(db, project, request.limit, request.offset)
+        case ShowCase():
+            return cases.file_of(db, cases.get(db, project, request.id))
+        case CheckUp():
+            return examine(db, question.place)
         case ListStumbles():
             return find_stumbles(db, project)
         case Why():
@@ -104,10 +117,6 @@ def _answer(db: sqlite3.Connection, question: ToRetrieval) -> object:
         case GetHandoff() if question.conversation:
             return handoff(db, question.conversation)
         case Show():
-            memory = memories.get(db, project, request.id)
-            sources = memories.sources(db, memory)
-            cited = next((source.events for source in sources if source.worked), ())
-            events, history = journal.read(db, cited), memories.history(db, memory)
-            return Dossier(memory=memory, sources=sources, events=events, history=history)
+            return dossiers.dossier(db, question.place, request.id)
         case _:
             raise HardwonError(UNKNOWN_CONVERSATION)

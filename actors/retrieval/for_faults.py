@@ -7,7 +7,7 @@ from pathlib import Path
 from ...protocol import cards
 from ...protocol.events import CUT, Edit, Event, Ran
 from ...protocol.memory import Memory
-from ...protocol.packs import Offer
+from ...protocol.packs import UNCONFIRMED, Offer
 from ...storage import memories, sightings
 from ..shell.located import locate
 
@@ -34,6 +34,10 @@ def for_fault(db: sqlite3.Connection, event: Event) -> list[Offer]:
         )
         for memory in [*fixes, *(memory for memory in known if not memory.body.fix)][:_MOST_OFFERS]
     ]
+    offers += [
+        Offer(memory=memory, why="is for this fault", held=UNCONFIRMED)
+        for memory in memories.for_fault(db, project, fault.key, candidates=True)[:1]
+    ]
     conversations = sightings.count_unfixed_elsewhere(db, event, fault) + 1
     if conversations >= _FEWEST_CONVERSATIONS and not memories.was_recovered(
         db, project, fault.key
@@ -47,8 +51,6 @@ def _rule_against(memory: Memory, manners: list[str], event: Event) -> str:
     """A fix that is in place, while the fault is back, is not the fix for it this time."""
     if not (fix := memory.body.fix):
         return ""
-    if memory.worked * 2 < memory.tried:
-        return "it has failed more often than it worked"
     if not fix.steps and fix.manner in manners:
         return "the command was run in that way already"
     edits = [step for step in fix.steps if isinstance(step, Edit)]

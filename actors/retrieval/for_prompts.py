@@ -7,7 +7,7 @@ from ...protocol import cards
 from ...protocol.events import Event
 from ...protocol.language.words import Word, words_of
 from ...protocol.memory import Body, Memory
-from ...protocol.packs import Offer
+from ...protocol.packs import UNCONFIRMED, Offer
 from ...storage import memories, search
 from .. import triggers
 from ..patterns import words
@@ -33,7 +33,11 @@ def for_prompt(db: sqlite3.Connection, event: Event, prompt: str, alike: Likenes
     offers = for_triggers(
         db, event, triggers.of_prompt(asked) if len(asked) < _MOST_READ else set()
     )
-    numbers = dict.fromkeys([*search.likely(db, project, query.telling_terms, _CANDIDATES), *alike])
+    shelves = memories.projects_to_read(db, project)
+    likely = (
+        n for each in shelves for n in search.likely(db, each, query.telling_terms, _CANDIDATES)
+    )
+    numbers = dict.fromkeys([*likely, *alike])
     matches: list[tuple[gate.Match, Memory]] = []
     for number, memory in zip(numbers, memories.load(db, [(n,) for n in numbers]), strict=True):
         bonus = alike.get(number, 0) + _brevity(memory.body, query)
@@ -80,14 +84,14 @@ def for_triggers(db: sqlite3.Connection, event: Event, keys: set[str]) -> list[O
 def _rule_against(db: sqlite3.Connection, event: Event, memory: Memory, prompt: str) -> str:
     if memory.state != "active":
         return f"it is {memory.state}"
-    if memory.tier == "candidate":
-        return "no person has confirmed it"
     # A subagent has not heard what the user told its parent.
     if not event.agent and event.conversation in memories.conversations_of(db, memory):
         return "it is this conversation's own words"
     if memory.body.kind == "order" and _is_overruled(db, event, memory):
         return "there is a newer order on its subject"
-    return "the prompt quotes it" if gate.is_quoted(memory.body.conclusion, prompt) else ""
+    if gate.is_quoted(memory.body.conclusion, prompt):
+        return "the prompt quotes it"
+    return UNCONFIRMED if memory.tier == "candidate" else ""
 
 
 def _is_overruled(db: sqlite3.Connection, event: Event, order: Memory) -> bool:
@@ -119,6 +123,7 @@ def _pointers(
         yield Offer(
             memory=memory,
             text=text,
+            form="mention",
             key=f"name {word.term}",
             why=f"names {word.typed}",
             held=held,

@@ -3,11 +3,12 @@
 import sqlite3
 
 from ...protocol import cards
-from ...protocol.events import Event
+from ...protocol.events import Event, Prompted
+from ...protocol.identity import claim_of
 from ...protocol.messages import Handoff
 from ...protocol.packs import Offer
 from ...protocol.text import ago, one_line
-from ...storage import journal, memories, sightings
+from ...storage import bans, journal, memories, sightings, tasks
 from .. import turns
 from .pack import WORK_BUDGET
 
@@ -21,7 +22,9 @@ def handoff(db: sqlite3.Connection, conversation: str, most: int = _MOST_EVENTS)
     requests = turns.requests(journal.latest(db, conversation, ("prompt",), most))
     work = journal.latest(db, conversation, ("command", "edit"), most)
     failing = [(command, run) for command, run, passed in turns.last_results(work) if not passed]
+    last = journal.last_of(db, conversation)
     return Handoff(
+        task=last and tasks.latest(db, [last.place.checkout], conversation),
         goal=requests[0] if requests else "",
         focus=requests[-1] if requests else "",
         constraints=turns.standing_constraints(requests),
@@ -64,14 +67,36 @@ def _replacements(db: sqlite3.Connection, project: int) -> list[Offer]:
             line = cards.inline(
                 f"`{tally.command}` failed here {times}; `{fix.replacement}` passed"
             )
-            offers.append(Offer(key=f"always {tally.command}", text=line, why="always fails here"))
+            offers.append(
+                Offer(
+                    key=f"always {tally.command}",
+                    memory=known[0],
+                    text=f"{known[0].id} · {line}",
+                    form="mention",
+                    why="always fails here",
+                )
+            )
     return offers
 
 
-def for_compaction(requests: list[str]) -> list[Offer]:
+def for_task(db: sqlite3.Connection, event: Event) -> list[Offer]:
+    """An agent is told its task, unless it has only just declared that itself."""
+    task = tasks.get(db, event.task, revision=event.task_revision) if event.task else None
+    if (
+        not task
+        or task.status != "active"
+        or (task.by != "person" and isinstance(event.activity, Prompted))
+    ):
+        return []
+    return [Offer(key=f"{task.id} {task.revision}", text=cards.task_card(task), why="is the task")]
+
+
+def for_compaction(db: sqlite3.Connection, project: int, requests: list[str]) -> list[Offer]:
     """Hosts keep the goal and the files in their summaries. They drop the older rules."""
     kept: list[str] = []
     for constraint in reversed(turns.standing_constraints(requests)):
+        if bans.against(db, project, claim_of(constraint), "", ()):
+            continue  # It was an order, and has been withdrawn.
         if len(f"{_CONSTRAINTS}\n{cards.quoted(constraint, *kept)}") <= WORK_BUDGET:
             kept.insert(0, constraint)
     text = f"{_CONSTRAINTS}\n{cards.quoted(*kept)}"

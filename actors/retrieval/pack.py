@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from ...protocol import cards
-from ...protocol.packs import Held, Offer, Pack, Shown
+from ...protocol.packs import Held, Notice, Offer, Pack, Shown
 from ...protocol.text import one_line
 
 MOST_CARDS = 3
@@ -13,7 +13,11 @@ InContext = Collection[tuple[str, int | None]]
 
 
 def build_pack(
-    notices: Sequence[str], offers: Sequence[Offer], in_context: InContext, budget: int, now: float
+    notices: Sequence[Notice],
+    offers: Sequence[Offer],
+    in_context: InContext,
+    budget: int,
+    now: float,
 ) -> Pack:
     """Notices go first and whole. Then a card comes whole, or as a pointer, or not at all."""
     blocks, waiting = [cards.FRAME], list(notices)
@@ -21,8 +25,8 @@ def build_pack(
     def room() -> int:
         return budget - len("\n".join(blocks)) - 1
 
-    while waiting and len(waiting[0]) <= room():
-        blocks.append(waiting.pop(0))
+    while waiting and len(waiting[0].text) <= room():
+        blocks.append(waiting.pop(0).text)
     shown: list[Shown] = []
     held: list[Held] = []
     taken: list[Offer] = []
@@ -46,13 +50,15 @@ def build_pack(
                 key=offer.key,
                 memory=id_,
                 revision=revision,
+                form=offer.form,
                 title=title,
                 characters=len(text),
                 why=offer.why,
             )
         )
     text = "\n".join(blocks) if blocks[1:] else ""
-    return Pack(at=now, text=text, shown=shown, held=held, waiting=len(waiting))
+    told = list(notices[: len(notices) - len(waiting)])
+    return Pack(at=now, text=text, notices=told, shown=shown, held=held, waiting=len(waiting))
 
 
 def _forms(offer: Offer, now: float) -> list[str]:
@@ -64,7 +70,7 @@ def _forms(offer: Offer, now: float) -> list[str]:
 def _rule_against(offer: Offer, taken: Sequence[Offer], in_context: InContext) -> str:
     memory = offer.memory
     if (offer.key and (offer.key, None) in in_context) or (
-        memory and (memory.id, memory.revision) in in_context
+        memory and (f"{offer.form} {memory.id}", memory.revision) in in_context
     ):
         return "it is in the context already"
     if offer.key and any(offer.key == other.key for other in taken):

@@ -4,16 +4,19 @@ import sqlite3
 
 from msgspec.structs import replace
 
+from ...protocol import cards
 from ...protocol.events import Delegated, Event, Prompted, Started, Unrecognised
-from ...protocol.packs import Offer, Pack
+from ...protocol.packs import UNCONFIRMED, Offer, Pack
 from ...protocol.text import digest
-from ...storage import journal, showings
+from ...storage import guard, journal, showings, switches
 from .. import triggers, turns
 from ..prompts.typed import only_goes_on
+from . import notices
 from .for_faults import for_fault
 from .for_prompts import Likeness, for_prompt, for_triggers
-from .for_starts import for_compaction, for_start
+from .for_starts import for_compaction, for_start, for_task
 from .pack import build_pack
+from .staleness import checked
 
 _MOST_PROMPTS = 500
 _LONGEST_WAIT_FOR_A_SUBAGENT_S = 120
@@ -51,19 +54,44 @@ def _task_of(db: sqlite3.Connection, start: Event) -> str:
 
 def recall(db: sqlite3.Connection, event: Event, alike: Likeness, budget: int, now: float) -> Pack:
     question = question_of(db, event)
-    offers = _own_offers(db, event) + (for_prompt(db, event, question, alike) if question else [])
-    pack = build_pack([], offers, showings.in_context(db, event), budget, now)
-    return replace(pack, about=event.gist)
+    offers = for_task(db, event) if isinstance(event.activity, Started | Prompted) else []
+    offers += _own_offers(db, event) + (for_prompt(db, event, question, alike) if question else [])
+    # A stale memory gives way to any that holds.
+    offers = sorted((_checked(offer, event) for offer in offers), key=lambda o: o.form == "stale")
+    if switches.read(db, "hints", event.place.project) == "on":
+        offers = _with_a_hint(offers)
+    due = notices.due(db, event)
+    in_context = showings.in_context(db, event)
+    in_context |= {(f"stale {n.memory}", n.revision) for n in due if n.news == "stale"}
+    return replace(build_pack(due, offers, in_context, budget, now), about=event.gist)
+
+
+def _checked(offer: Offer, event: Event) -> Offer:
+    if not offer.memory or offer.held not in ("", UNCONFIRMED):
+        return offer
+    memory = checked(offer.memory, event.place.checkout)
+    if memory.stale:
+        return replace(offer, memory=memory, form="stale", text=cards.stale_pointer(memory))
+    return replace(offer, memory=memory)
+
+
+def _with_a_hint(offers: list[Offer]) -> list[Offer]:
+    """The best candidate, as a pointer behind all that is published."""
+    for offer in offers:
+        if offer.held == UNCONFIRMED and offer.memory and not offer.memory.stale:
+            hint = replace(offer, held="", form="hint", text=cards.hint(offer.memory))
+            return [*(other for other in offers if other is not offer), hint]
+    return offers
 
 
 def _own_offers(db: sqlite3.Connection, event: Event) -> list[Offer]:
     match event.activity:
         case Started(source="compact") if not event.agent:
-            return for_compaction(_requests(db, event))
+            return for_compaction(db, event.place.project, _requests(db, event))
         case Started(source="startup" | "clear"):
             return for_start(db, event)
         case Unrecognised():
-            handle = f"h_{digest(event.conversation)[:12]}"
+            handle = f"h_{digest(event.conversation, str(guard.account_changed_at(db)))[:12]}"
             text = f"This conversation's handle is {handle}. Call the tool again with it."
             return [Offer(key=handle, text=text, why="is needed, as the host gave no id")]
         case _:

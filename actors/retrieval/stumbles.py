@@ -32,7 +32,7 @@ def find_stumbles(db: sqlite3.Connection, project: int) -> list[Stumble]:
             conversations=m.worked,
             memory=m.id,
         )
-        for m in memories.waiting(db, project)
+        for m in memories.waiting(db, project, _MOST_REQUESTS)
         if m.body.kind == "rule"
     ]
 

@@ -32,6 +32,7 @@ class Consumer:
     entries_after: Callable[[sqlite3.Connection, int, int], list[int]]
     effects_of: Callable[[sqlite3.Connection, int], list[Statement]]  # Committed with the cursor.
     on_commit: Callable[[], None]
+    exclusive: trio.Lock = field(default_factory=trio.Lock)  # Held from the read to the write.
     _woken: trio.Event = field(default_factory=trio.Event)
 
     async def serve(
@@ -80,8 +81,9 @@ class Consumer:
         def effects_of_all(db: sqlite3.Connection) -> list[Statement]:
             return [effect for seq in batch for effect in self.effects_of(db, seq)]
 
-        effects = await self.db.scan(effects_of_all)
-        await self.db.write([*effects, cursors.save(self.inbox.name, done)])
+        async with self.exclusive:
+            effects = await self.db.scan(effects_of_all)
+            await self.db.write([*effects, cursors.save(self.inbox.name, done)])
         self.on_commit()
 
     async def _set_aside(self, seq: int, done: Cursor) -> None:

@@ -15,5 +15,9 @@ class Watchdog(trio.abc.Instrument):
 
     limit_s: float
 
+    @staticmethod
+    def stop() -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
     def before_io_wait(self, timeout: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, self.limit_s)

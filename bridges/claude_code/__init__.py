@@ -9,12 +9,11 @@ from msgspec import Struct, field
 
 from ...protocol.bridge import McpServer
 from ...protocol.errors import UNKNOWN_CONVERSATION
-from ...protocol.events import AnyActivity, Delegated, Prompted, Read, Unrecognised
-from ..command_hooks import CommandHooks, Payload, decode
+from ...protocol.events import AnyActivity, Delegated, Interrupted, Prompted, Read, Unrecognised
+from ...protocol.tasks import Rule
+from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report, decode
 from ..settings_files import Settings, edit_json, put
-from . import refusals, tools
-
-_OUR_TOOLS = "mcp__hardwon"
+from . import interrupts, refusals, tools
 
 
 class _Input(Struct):
@@ -37,13 +36,24 @@ class _Allowing(Struct):
 class ClaudeCode(CommandHooks):
     name: str = "claude-code"
     session_variables: tuple[str, ...] = ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
-    after_install: str = "New conversations use them, and may call Hardwon's read-only MCP tools."
+    after_install: str = "New conversations use them, and may call Hardwon's MCP tools."
 
     tool_events: ClassVar[dict[str, str]] = {
         "PreToolUse": "Agent|Task",
         "PostToolUse": "Bash|Read|Edit|MultiEdit|Write|NotebookEdit",
         "PostToolUseFailure": "",
     }
+    rules: tuple[Rule, ...] = (
+        Rule("Read", "read", ("file_path",)),
+        Rule("Glob", "read", ("path",)),
+        Rule("Grep", "read", ("path",)),
+        *(Rule(tool, "read") for tool in ("TodoWrite", "AskUserQuestion", "Agent", "Task")),
+        *(Rule(tool, "write", ("file_path",)) for tool in ("Edit", "MultiEdit", "Write")),
+        Rule("NotebookEdit", "write", ("notebook_path",)),
+        Rule("Bash", "execute"),
+        Rule("WebFetch", "network"),
+        Rule("WebSearch", "network"),
+    )
 
     def settings_file(self) -> Path:
         return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
@@ -60,9 +70,9 @@ class ClaudeCode(CommandHooks):
 
         def allow(settings: Settings) -> None:
             allowed: list[str] = settings.get("permissions", {}).get("allow", [])
-            if bool(server) != (_OUR_TOOLS in allowed):
-                theirs = [rule for rule in allowed if rule != _OUR_TOOLS]
-                put(settings, "permissions", "allow", theirs + [_OUR_TOOLS] * bool(server) or None)
+            if bool(server) != (OUR_TOOLS in allowed):
+                theirs = [rule for rule in allowed if rule != OUR_TOOLS]
+                put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(server) or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         return edit_json(state, _State, register) | edit_json(
@@ -72,7 +82,17 @@ class ClaudeCode(CommandHooks):
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return "" if "sessionId" in meta else environment.get("CLAUDE_CODE_SESSION_ID", "")
 
-    def more_in(self, payload: Payload) -> dict[str, AnyActivity]:
+    def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
+        if payload.tool_name not in ("Glob", "Grep"):
+            return given
+        folder = str(given.get("path") or payload.cwd)
+        pattern = str(given.get("pattern" if payload.tool_name == "Glob" else "glob") or "")
+        # A pattern can lead out of its folder too, and `**` may stand for no folder at all.
+        return {"path": [folder, os.path.join(folder, pattern.replace("**", "."))]}
+
+    def earlier(self, payload: Payload) -> list[Report]:
+        if payload.hook_event_name == "UserPromptSubmit":
+            return interrupts.last_in(payload.transcript_path)
         said = (
             refusals.in_transcript(payload.transcript_path)
             if payload.hook_event_name == "Stop"
@@ -80,7 +100,10 @@ class ClaudeCode(CommandHooks):
         )
         if words := refusals.words_in(payload.error or ""):
             said[payload.tool_use_id] = words
-        return {f"{call}-refusal": Prompted(text=text, refusal=True) for call, text in said.items()}
+        return [
+            Report(f"{call}-refusal", Prompted(text=text, refusal=True))
+            for call, text in said.items()
+        ]
 
     def read_tool(self, payload: Payload) -> AnyActivity | None:
         failed = payload.hook_event_name == "PostToolUseFailure"
@@ -89,7 +112,7 @@ class ClaudeCode(CommandHooks):
                 return Delegated(task=decode(payload.tool_input, _Input).prompt)
             case _ if payload.hook_event_name == "PreToolUse":
                 return None
-            case name if name.startswith(_OUR_TOOLS):
+            case name if name.startswith(OUR_TOOLS):
                 return Unrecognised() if UNKNOWN_CONVERSATION in (payload.error or "") else None
             case "Read" if not failed:
                 return Read(path=decode(payload.tool_input, _Input).file_path)
@@ -98,4 +121,4 @@ class ClaudeCode(CommandHooks):
             case "Edit" | "MultiEdit" | "Write" | "NotebookEdit" if not failed:
                 return tools.read_edit(payload)
             case _:
-                return None
+                return Interrupted() if payload.is_interrupt else None

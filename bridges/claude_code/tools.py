@@ -9,7 +9,7 @@ from ...protocol.events import Edit, Edited, Ran
 from ..command_hooks import Payload, decode
 
 _EXIT_CODE = re.compile(r"Exit code (-?\d+)\n?")
-_INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user|Command timed out")
+_INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user")
 _DENIED = re.compile(
     r"Permission (?:to use|for this)|The user doesn't want to|This command requires approval"
 )
@@ -64,12 +64,19 @@ def read_failed_command(payload: Payload) -> Ran:
     if code := _EXIT_CODE.match(output):
         output = output[code.end() :]
     interrupted = payload.is_interrupt or _INTERRUPTED.match(output)
+    timed_out = output.startswith("Command timed out")
     denied = not code or _DENIED.match(output)  # With no exit code, it never ran.
     return Ran(
         command=command.command,
         output=output,
         exit_code=int(code[1][:9]) if code else None,
-        cut_short="interrupted" if interrupted else "denied" if denied else None,
+        cut_short="timed out"
+        if timed_out
+        else "interrupted"
+        if interrupted
+        else "denied"
+        if denied
+        else None,
         elevated=command.dangerously_disable_sandbox,
     )
 

@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from ...protocol.bridge import McpServer
 from ...protocol.events import AnyActivity, Delegated, Edited, Ran
+from ...protocol.tasks import Rule
 from ..command_hooks import CommandHooks, Payload, decode
 from ..settings_files import edit_toml, put
-from .patches import read_patch
+from .patches import paths_of, read_patch
 from .transcript import find_execution
 
 
@@ -35,6 +36,13 @@ class Codex(CommandHooks):
         "PreToolUse": ".*spawn_agent",
         "PostToolUse": "Bash|apply_patch",
     }
+    more_events: ClassVar[tuple[str, ...]] = ("Interrupt",)
+    rules: tuple[Rule, ...] = (
+        Rule("apply_patch", "write", ("paths",)),
+        Rule("view_image", "read", ("path",)),
+        Rule("update_plan", "read"),
+        Rule("Bash", "execute"),
+    )
 
     def settings_file(self) -> Path:
         return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
@@ -50,6 +58,10 @@ class Codex(CommandHooks):
 
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return str(meta.get("sessionId") or "")
+
+    def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
+        is_patch = payload.tool_name == "apply_patch"
+        return {"paths": paths_of(str(given.get("command")))} if is_patch else given
 
     def read_tool(self, payload: Payload) -> AnyActivity | None:
         if payload.hook_event_name == "PreToolUse":

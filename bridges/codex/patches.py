@@ -7,6 +7,13 @@ from ...protocol.events import Edit
 _FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+?)\r?$")
 _MOVE = re.compile(r"(?m)^\*\*\* Move to: (.+?)\r?$")
 
+# Codex forgives stray spaces around these lines, and so the guard must see through them.
+_ANY_PATH = r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)"
+
+
+def paths_of(patch: str) -> list[str]:
+    return [path.strip() for path in re.findall(_ANY_PATH, patch)]
+
 
 def read_patch(patch: str) -> tuple[Edit, ...]:
     _, *pieces = _FILE.split(patch)

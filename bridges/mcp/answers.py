@@ -1,35 +1,36 @@
 """Each tool's answer, within its budget."""
 
 import time
-from typing import Protocol, TypeVar
 
 from ...protocol import cards
 from ...protocol.errors import HardwonError
 from ...protocol.memory import Memory, Tier
 from ...protocol.messages import (
+    Consult,
     Dossier,
     GetHandoff,
     GetStatus,
     Handoff,
-    ProjectRequest,
     Search,
-    Show,
     Status,
 )
 from ...protocol.text import date, one_line
-from .tools import ReadArguments, SearchArguments
-
-T = TypeVar("T")
-
-# In characters.
-SEARCH_BUDGET, READ_BUDGET, WORK_BUDGET = 6_000, 12_000, 3_000
+from . import reports, reviews
+from .pages import READ_BUDGET, SEARCH_BUDGET, WORK_BUDGET, Supervisor, as_id, page
+from .tools import (
+    CandidateArguments,
+    FeedbackArguments,
+    HintArguments,
+    ListArguments,
+    PacketArguments,
+    ProposalArguments,
+    ReadArguments,
+    SearchArguments,
+    TaskArguments,
+    UseArguments,
+)
 
 _KNOWLEDGE: tuple[Tier, ...] = ("recovery", "knowledge", "skill")
-_ROOM_FOR_OUR_WORDS = 400
-
-
-class Supervisor(Protocol):
-    def about_project(self, request: ProjectRequest, expected: type[T]) -> T: ...
 
 
 def answer(tool: str, arguments: object, supervisor: Supervisor, host: str) -> str:
@@ -45,9 +46,24 @@ def answer(tool: str, arguments: object, supervisor: Supervisor, host: str) -> s
                 WORK_BUDGET if is_work else SEARCH_BUDGET,
             )
         case ReadArguments():
-            return _page(
-                supervisor.about_project(Show(id=arguments.id.strip().lower()), Dossier), arguments
-            )
+            consult = Consult(id=as_id(arguments.id), hinted=tool == "candidate_reference_read")
+            return _page(supervisor.about_project(consult, Dossier), arguments)
+        case TaskArguments():
+            return reports.update_task(arguments, supervisor)
+        case FeedbackArguments() | HintArguments():
+            return reports.give_feedback(arguments, supervisor)
+        case UseArguments():
+            return reports.declare_use(arguments, supervisor)
+        case ListArguments() if tool == "problem_list":
+            return reviews.list_cases(arguments, supervisor)
+        case ListArguments():
+            return reviews.list_decisions(arguments, supervisor)
+        case PacketArguments():
+            return reviews.packet(arguments, supervisor)
+        case CandidateArguments():
+            return reviews.submit(arguments, supervisor)
+        case ProposalArguments():
+            return reviews.propose(arguments, supervisor)
         case _ if tool == "session_context":
             return _handoff(supervisor.about_project(GetHandoff(), Handoff))
         case _:
@@ -55,7 +71,9 @@ def answer(tool: str, arguments: object, supervisor: Supervisor, host: str) -> s
 
 
 def _index(memory: Memory) -> str:
-    lines = [cards.headline(memory, time.time())]
+    lines = [cards.headline(memory, time.time()), *cards.warnings(memory)]
+    if memory.tier == "candidate":
+        lines.append("Unpublished: no person has confirmed it.")
     if memory.hold:
         lines.append(f"Never offered by itself ({memory.hold}): do not repeat it unchecked.")
     return "\n".join([*lines, cards.quoted(memory.body.title)])
@@ -72,8 +90,6 @@ def _results(found: list[Memory], budget: int) -> str:
 
 def _page(dossier: Dossier, arguments: ReadArguments) -> str:
     memory = dossier.memory
-    if memory.tier == "candidate":
-        raise HardwonError(f"{memory.id} is a candidate, which no person has confirmed.")
     if arguments.revision not in (0, memory.revision):
         raise HardwonError(
             f"{memory.id} is now at revision {memory.revision}. Read it from the start."
@@ -89,17 +105,8 @@ def _page(dossier: Dossier, arguments: ReadArguments) -> str:
                 for s in dossier.sources
             )
             text = cards.quoted(*sources, *(f"{e.outcome}: {e.gist}" for e in dossier.events))
-    head = f"{cards.FRAME}\n{_index(memory)}"
-    room = (WORK_BUDGET if memory.tier == "work" else READ_BUDGET) - len(head) - _ROOM_FOR_OUR_WORDS
-    end = arguments.offset + room
-    page = text[arguments.offset : end]
-    more = f"More follows: read again with offset={end} and revision={memory.revision}."
-    lines = [
-        head,
-        page if page.startswith("  ") or not page else f"  {page}",
-        more if end < len(text) else "",
-    ]
-    return "\n".join(filter(None, lines))
+    budget = WORK_BUDGET if memory.tier == "work" else READ_BUDGET
+    return page(f"{cards.FRAME}\n{_index(memory)}", text, arguments.offset, memory.revision, budget)
 
 
 def _handoff(handoff: Handoff) -> str:
@@ -117,6 +124,7 @@ def _handoff(handoff: Handoff) -> str:
     text = "\n".join(
         f"{name}\n{cards.quoted(*lines)}" for name, lines in parts.items() if any(lines)
     )
+    text = f"{cards.task_card(handoff.task)}\n{text}".strip() if handoff.task else text
     return text or "Nothing has been asked or done in this conversation yet."
 
 

@@ -17,8 +17,9 @@ from pydantic import ValidationError
 from ...protocol.bridge import Bridge
 from ...protocol.errors import HardwonError
 from ..hosts import HOSTS
-from .answers import Supervisor, answer
-from .tools import INSTRUCTIONS, TOOLS, schema_of
+from .answers import answer
+from .pages import Supervisor
+from .tools import INSTRUCTIONS, Tool, schema_of, tools_of
 
 Context = ServerRequestContext[Any]
 
@@ -32,6 +33,14 @@ def _conversation(meta: dict[str, Any], host: str) -> tuple[str, str]:
     return host, ""
 
 
+def _annotations(tool: Tool) -> types.ToolAnnotations:
+    if tool.writes:
+        return types.ToolAnnotations(
+            read_only_hint=False, destructive_hint=False, open_world_hint=False
+        )
+    return types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+
+
 def _is_no_json(message: SessionMessage | Exception) -> bool:
     if not isinstance(message, ValidationError):
         return False
@@ -39,19 +48,19 @@ def _is_no_json(message: SessionMessage | Exception) -> bool:
     return first["type"] == "json_invalid" and bool(first["input"].strip())
 
 
-async def serve(supervisor_for: Callable[[str], Supervisor], host: str) -> None:
+async def serve(supervisor_for: Callable[[str], Supervisor], host: str, role: str) -> None:
     """`supervisor_for` is given the conversation of a call, or "" if that is unknown."""
+    offered = tools_of(role)
 
     async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-        hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
         tools = [
             types.Tool(
                 name=name,
-                description=description,
-                input_schema=schema_of(arguments),
-                annotations=hints,
+                description=tool.description,
+                input_schema=schema_of(tool.arguments),
+                annotations=_annotations(tool),
             )
-            for name, (arguments, description) in TOOLS.items()
+            for name, tool in offered.items()
         ]
         return types.ListToolsResult(tools=tools)
 
@@ -60,12 +69,12 @@ async def serve(supervisor_for: Callable[[str], Supervisor], host: str) -> None:
     ) -> types.CallToolResult:
         caller, conversation = _conversation(dict(context.meta or {}), host)
         try:
-            if call.name not in TOOLS:
-                raise HardwonError(f"There is no such tool. There are: {', '.join(TOOLS)}.")
+            if call.name not in offered:
+                raise HardwonError(f"There is no such tool. There are: {', '.join(offered)}.")
             given = {
                 name: value for name, value in (call.arguments or {}).items() if value is not None
             }
-            arguments = msgspec.convert(given, TOOLS[call.name][0], strict=False)
+            arguments = msgspec.convert(given, offered[call.name].arguments, strict=False)
             conversation = getattr(arguments, "handle", "") or conversation
             text = await trio.to_thread.run_sync(
                 answer, call.name, arguments, supervisor_for(conversation), caller

@@ -26,7 +26,6 @@ _FILES = {
     "tools/report.py": "import build_info\n\nprint(build_info.VERSION)\n",
 }
 _TIMED_RUNS = 15
-_LEARNING_LIMIT_S = 20
 
 Fields = dict[str, object]
 
@@ -100,7 +99,7 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
     first = _Agent("claude-code", "first", project, install_client(client.home, "claude-code"))
     for command in ("python app.py", "python tools/stamp.py", "python app.py"):
         act(first, command)
-    _wait_until_learned(client)
+    client.settle()
 
     say(
         args,
@@ -124,12 +123,6 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
         "The commands, the hook and the supervisor were real; a script stood in for the agents.",
         "Nothing is left behind. To use it: hardwon install claude-code codex",
     )
-
-
-def _wait_until_learned(client: Client) -> None:
-    deadline = time.monotonic() + _LEARNING_LIMIT_S
-    while client.status().pending and time.monotonic() < deadline:
-        time.sleep(0.01)
 
 
 def _time_the_hook(project: Path, hook: Callable[[str], list[str]]) -> tuple[float, float]:

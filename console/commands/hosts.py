@@ -1,22 +1,18 @@
 """`install` and `uninstall`."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 
 from ...bridges.hosts import HOSTS
-from ...protocol.bridge import Bridge, McpServer
+from ...protocol.bridge import Bridge
 from ..home import data_folder
-from ..hook_command import install_client
+from ..hook_command import install_in
 from ..output import report, say
 
 
 def install(args: Namespace) -> None:
     def add(bridge: Bridge) -> tuple[bool, str]:
-        home = data_folder()
-        command = [sys.executable, "-I", "-m", "hardwon.console.main", "mcp", "--host", bridge.name]
-        server = McpServer(command, {"HARDWON_HOME": str(home)})
-        changed = bridge.install(install_client(home, bridge.name), server)
+        changed = install_in(bridge, data_folder())
         done = (
             "MCP server registered, and hooks added to" if changed else "the hooks are already in"
         )

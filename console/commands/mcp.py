@@ -10,9 +10,11 @@ from ..client import Client
 
 
 def mcp(args: Namespace) -> None:
-    client = replace(Client.here(), known_project_only=True)
+    client = replace(
+        Client.here(), known_project_only=True, by="admin" if args.role == "admin" else "agent"
+    )
 
     def supervisor_for(conversation: str) -> Client:
         return replace(client, conversation=conversation)
 
-    trio.run(serve, supervisor_for, args.host)
+    trio.run(serve, supervisor_for, args.host, args.role)

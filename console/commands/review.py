@@ -1,22 +1,71 @@
-"""`review`: what waits for a person before any agent is shown it."""
+"""`review`, `cases` and `hints`: what waits for a person before any agent is shown it."""
 
 from argparse import Namespace
 
-from ...protocol.memory import Memory
-from ...protocol.messages import Approve, ListWaiting
+from ...protocol.cases import Case, CaseFile, ListCases, ShowCase
+from ...protocol.errors import HardwonError
+from ...protocol.governance import Govern, ListWaiting, Receipt, SwitchHints, Waiting
+from .. import views
 from ..client import Client
 from ..output import report
-from .reading import in_full
+from .governing import receipt_line
+from .reading import show
+
+_CASES_LISTED = 50
 
 
 def review(args: Namespace) -> None:
-    if (args.action == "approve") != bool(args.ids):
-        args.usage_error("give `review` alone, or `review approve` with one or more ids")
-    client = Client.here()
-    if args.ids:
-        approved = [client.about_project(Approve(id=id_), Memory).id for id_ in args.ids]
-        report(args, {"approved": approved}, *(f"Approved {id_}." for id_ in approved))
+    if (args.action == "list") == bool(args.ids) or (args.action == "show" and args.ids[1:]):
+        args.usage_error("give no id to list, one to show, and one or more to decide")
+    if args.action == "list":
+        _list(args)
+    elif args.action == "show":
+        show(Namespace(id=args.ids[0], json=args.json))
     else:
-        waiting = client.about_project(ListWaiting(), list[Memory])
-        text = "\n\n".join(map(in_full, waiting)) or "Nothing waits for your approval."
-        report(args, {"results": waiting}, text)
+        _decide(args)
+
+
+def _list(args: Namespace) -> None:
+    waiting = Client.here().about_project(ListWaiting(deferred=args.deferred), Waiting)
+    blocks = [
+        *("\n".join([views.in_full(m), *views.dispute(m, file)]) for m, file in waiting.disputes),
+        *map(views.proposal, waiting.proposals),
+        *map(views.in_full, waiting.results),
+    ]
+    hint = "See the evidence with `hardwon review show ID`; then `approve`, `reject` or `defer`."
+    blocks += [hint] * bool(waiting.proposals or waiting.results)
+    blocks += ["More wait behind these."] * waiting.more
+    report(args, waiting, "\n\n".join(blocks) or "Nothing waits for your approval.")
+
+
+def _decide(args: Namespace) -> None:
+    """Each for itself, so that one refusal holds up no other."""
+    client = Client.here()
+    receipts: list[Receipt] = []
+    refused: dict[str, str] = {}
+    for id_ in dict.fromkeys(args.ids):
+        try:
+            receipts.append(client.govern(Govern(id=id_, action=args.action, reason=args.reason)))
+        except HardwonError as error:
+            refused[id_] = str(error)
+    if receipts:
+        report(args, {"receipts": receipts, "refused": refused}, *map(receipt_line, receipts))
+    if refused:
+        raise HardwonError(" ".join(dict.fromkeys(refused.values())))
+
+
+def cases(args: Namespace) -> None:
+    client = Client.here()
+    if args.id:
+        file = client.about_project(ShowCase(id=args.id), CaseFile)
+        report(args, file, *views.case_file(file))
+    else:
+        found = client.about_project(ListCases(limit=_CASES_LISTED), list[Case])
+        report(args, {"cases": found}, *([*map(views.case_line, found)] or ["No case is open."]))
+
+
+def hints(args: Namespace) -> None:
+    on = Client.here().about_project(SwitchHints(on=args.switch == "on"), bool)
+    report(
+        args, {"hints": on}, f"Hints at unpublished candidates are {args.switch} in this project."
+    )

@@ -4,17 +4,16 @@ from argparse import Namespace
 
 from ...bridges import embedders
 from ...bridges.settings_files import edit_toml
-from ...protocol.errors import HardwonError
+from ...protocol.errors import for_people_only
 from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings
-from ..client import Client, run_by_agent
+from ..client import Client
 from ..output import report
 
 
 def semantic(args: Namespace) -> None:
-    if run_by_agent():
-        raise HardwonError("Only a person can switch this. Run it in a terminal of your own.")
     client = Client.here()
+    for_people_only(client.by, "switch this")
     settings = {"semantic": "off"}
     if args.switch == "on":
         model = args.ollama or args.model

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from msgspec import to_builtins
 
-from ...protocol.errors import HardwonError
-from ...protocol.memory import Memory
-from ...protocol.messages import AddNotes, Approve, ListStumbles, Note, NotesAdded, Stumble
+from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.governance import Govern
+from ...protocol.messages import ListStumbles, Note, Stumble
 from ...protocol.text import count
 from .. import instruction_files
 from ..client import Client, run_by_agent
 from ..output import report, say
+from .notes import store
 
 _KINDS = {"fault": "", "habit": "You keep saying: ", "candidate": "Is this a rule? "}
 
@@ -72,17 +73,16 @@ def _lines(number: int, stumble: Stumble, place: str) -> list[str]:
 
 
 def _act(client: Client, stumble: Stumble, file: Path | None) -> str:
-    if run_by_agent():
-        raise HardwonError("Only a person can make a rule. Run this in a terminal of your own.")
+    for_people_only(client.by, "make a rule")
     if not stumble.advice:
         raise HardwonError("No fix is known for that one. Write your own with `hardwon remember`.")
     if file:
         instruction_files.add_line(file, stumble.advice)
         return f"Added to {file.name}: {stumble.advice}"
     if stumble.kind == "candidate" and stumble.memory:
-        return f"{client.about_project(Approve(id=stumble.memory), Memory).id} is now a rule."
+        return f"{client.govern(Govern(id=stumble.memory, action='approve')).id} is now a rule."
     note = Note(key="", text=stumble.advice, on=stumble.action)
-    return f"{client.about_project(AddNotes(notes=[note]), NotesAdded).ids['']} is now a rule."
+    return f"{store(client, note)} is now a rule."
 
 
 def _key() -> str:

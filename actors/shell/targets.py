@@ -4,8 +4,8 @@ import re
 
 from ...protocol.events import Fault
 from ..patterns import any_of
-from ..shell import vocabulary as known
-from ..shell.located import Located
+from . import vocabulary as known
+from .located import Located
 
 # In the name of an option or a variable.
 _LEAVES_OUT = re.compile(r"(?i)skip|only|ignore|exclude|disable|noqa|dry|mock|fake|^NO_|TESTS?=")

@@ -1,0 +1,68 @@
+"""What keeps withdrawn content from coming back, whichever way it takes."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+
+from ...protocol.identity import essence_of, fingerprint_of, overlap, setting_of
+from ...protocol.memory import Body, Draft, Memory
+from ...storage import bans, memories
+from ...storage.bans import Ban
+
+_WITHDRAWN = ("disputed", "revoked", "superseded", "forgotten")
+
+
+def bans_of(memory: Memory, bodies: Sequence[Body], fingerprint: str) -> Iterator[Ban]:
+    """All its revisions if it is withdrawn, and else the earlier ones."""
+    current = essence_of(bodies[-1], fingerprint)
+    for body in bodies:
+        essence, setting = essence_of(body, fingerprint), setting_of(body, memory.fault)
+        if memory.state in _WITHDRAWN:
+            yield Ban(essence, setting, memory.id, memory.state)
+        elif essence != current:
+            yield Ban(essence, setting, memory.id, "revised")
+        elif body != bodies[-1] and not body.fix:
+            yield Ban(fingerprint_of(body), (), memory.id, "revised")
+
+
+def bans_on(
+    db: sqlite3.Connection, project: int, body: Body, fingerprint: str, fault: str | None
+) -> list[Ban]:
+    essence = essence_of(body, fingerprint)
+    return bans.against(db, project, essence, fingerprint, setting_of(body, fault))
+
+
+def why_withheld(db: sqlite3.Connection, project: int, draft: Draft) -> str:
+    # Only a person may say that withdrawn words hold under other conditions.
+    is_trusted = draft.tier != "candidate"
+    setting = setting_of(draft.body, draft.fault) if is_trusted else ()
+    essence = essence_of(draft.body, draft.fingerprint)
+    found = bans.against(db, project, essence, draft.fingerprint, setting)
+    return explain(found[0].memory, found[0].why) if found else ""
+
+
+def explain(id_: str, why: str) -> str:
+    match why:
+        case "forgotten":
+            return f"The same was forgotten as {id_}, and is not learned again."
+        case "revised":
+            return f"The same is an earlier revision of {id_}; only `hardwon edit` brings it back."
+        case "disputed":
+            return f"The same is disputed as {id_}; a person settles that in `hardwon review`."
+        case _:
+            return f"The same was {why} as {id_}; only `hardwon restore {id_}` brings it back."
+
+
+def echoed(db: sqlite3.Connection, project: int, draft: Draft) -> Memory | None:
+    """The published memory that an agent only repeats. That is neither news nor evidence."""
+    if draft.tier != "candidate":
+        return None
+    published = memories.published_as(db, project, essence_of(draft.body, draft.fingerprint))
+    setting = setting_of(draft.body, draft.fault)
+    return next((m for m in published if overlap(setting_of(m.body, m.fault), setting)), None)
+
+
+def twins_of(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
+    """Those that would say the same in its place."""
+    setting = setting_of(memory.body, memory.fault)
+    same_words = memories.with_the_words_of(db, memory)
+    return [twin for twin in same_words if overlap(setting_of(twin.body, twin.fault), setting)]

@@ -1,0 +1,86 @@
+"""A lesson that was drawn from a case, on its way to a person's review."""
+
+import sqlite3
+
+from msgspec.structs import replace
+
+from ...protocol.cases import SubmitCandidate, Submitted
+from ...protocol.errors import HardwonError
+from ...protocol.events import Ran
+from ...protocol.identity import fingerprint_of
+from ...protocol.memory import Body, Draft, Source
+from ...protocol.text import one_line
+from ...storage import cases, curation, memories
+from .. import triggers
+from . import admission, evidence
+from .desk import Desk, Plan
+from .notes import LONGEST_TITLE
+
+_TEXTS = (
+    "title",
+    "conclusion",
+    "conditions",
+    "limits",
+    "tool",
+    "version",
+    "error_code",
+    "environment",
+)
+
+
+def submit(desk: Desk, request: SubmitCandidate) -> Plan:
+    case = cases.get(desk.db, desk.project, request.case)
+    if request.case_revision not in (None, case.revision):
+        raise HardwonError(
+            f"{case.id} has new evidence, at revision {case.revision}. Read it again."
+        )
+    file = cases.file_of(desk.db, case)
+    events = evidence.cited(desk.db, desk.project, request.events)
+    if not events and not any(entry.text for entry in file.entries):
+        raise HardwonError("Cite the events that the candidate rests on.")
+    if why := evidence.why_unsupported(desk.db, request.evidence, events, file.events):
+        raise HardwonError(f"The citations do not support `{request.evidence}`: {why}.")
+    body, fault = _cleaned(desk, request.body), None
+    failure = next((event for event in reversed(events) if event.fault), None)
+    if body.kind == "solution" and failure and failure.fault and isinstance(failure.activity, Ran):
+        body = replace(body, command=failure.activity.command, error=failure.fault.line)
+        fault = failure.fault.key
+    last = events[-1] if events else None
+    draft = Draft(
+        fingerprint=fingerprint_of(body),
+        tier="candidate",
+        origin="admin",
+        body=body,
+        fault=fault,
+        triggers=frozenset(triggers.of_rule(body)),
+        source=Source(
+            label=f"case {case.id}",
+            evidence=request.evidence,
+            at=last.at if last else desk.now,
+            host=last.host if last else "",
+            conversation=last.conversation if last else "",
+            events=tuple(event.seq for event in events),
+        ),
+    )
+    if why := admission.why_withheld(desk.db, desk.project, draft):
+        raise HardwonError(why)
+    # A dispute stays open until a person has settled it.
+    settled = [cases.settle(case.id)] if case.kind != "counterexample" else []
+    if known := admission.echoed(desk.db, desk.project, draft):
+        return Plan(settled, lambda _: Submitted(id=known.id, state=known.state, is_published=True))
+
+    def answer(db: sqlite3.Connection) -> Submitted:
+        stored = memories.known_as(db, desk.project, draft.fingerprint)
+        assert stored
+        return Submitted(id=stored[0], state=stored[1], is_published=False)
+
+    return Plan([*curation.add(desk.project, [draft]), *settled], answer)
+
+
+def _cleaned(desk: Desk, given: Body) -> Body:
+    """Only the fields of a candidate are taken over."""
+    texts = dict(zip(_TEXTS, desk.clean(*(getattr(given, name) for name in _TEXTS)), strict=True))
+    if not (texts["title"] and texts["conclusion"]):
+        raise HardwonError("A candidate needs a title and a conclusion.")
+    texts["title"] = one_line(texts["title"], LONGEST_TITLE)
+    return replace(Body(kind=given.kind, category=given.category, title=""), **texts)

@@ -1,0 +1,43 @@
+"""What each of the curator's requests is worked out from, and what it comes to."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...protocol.errors import HardwonError
+from ...protocol.events import Place
+from ...protocol.memory import EVERYWHERE, Author, Memory
+from ...protocol.text import plain
+from ...storage.database import Statement
+from ..privacy.redactor import DROPPED, Redactor
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Nothing else writes memories from when it is laid out until its plan is committed."""
+
+    db: sqlite3.Connection
+    redactor: Redactor
+    place: Place
+    by: Author
+    conversation: str
+    now: float
+
+    @property
+    def project(self) -> int:
+        return self.place.project
+
+    def home_of(self, memory: Memory) -> int:
+        return EVERYWHERE if memory.scope == "everywhere" else self.project
+
+    def clean(self, *texts: str) -> list[str]:
+        cleaned = self.redactor.redact(*(plain(text).strip() for text in texts))
+        if DROPPED in cleaned:
+            raise HardwonError("Nothing was stored, because redaction failed. See hardwon.log.")
+        return cleaned
+
+
+@dataclass(frozen=True)
+class Plan:
+    statements: list[Statement]
+    answer: Callable[[sqlite3.Connection], object]  # Once they are committed.

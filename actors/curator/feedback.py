@@ -1,0 +1,54 @@
+"""What an agent reports: a finding for a case, or a counterexample to what it was shown."""
+
+import sqlite3
+
+from ...protocol.cases import Case, Entry, Feedback, Reported, case_id
+from ...protocol.errors import NOT_HINTED, UNKNOWN_CONVERSATION, HardwonError
+from ...protocol.governance import Govern
+from ...protocol.identity import claim_of
+from ...protocol.text import one_line
+from ...storage import cases, journal, memories, showings
+from . import decisions
+from .desk import Desk, Plan
+
+_LAST_EVENTS = 8  # An agent knows no event's number, so its last steps stand as its evidence.
+
+
+def take(desk: Desk, feedback: Feedback) -> Plan:
+    (text,) = desk.clean(feedback.text)
+    if not text:
+        raise HardwonError("Say what you observed.")
+    recent = journal.latest(desk.db, desk.conversation, ("command", "edit"), _LAST_EVENTS)
+    cited = tuple(event.seq for event in recent if event.place.project == desk.project)
+    case = cases.get(desk.db, desk.project, feedback.case) if feedback.case else None
+    if feedback.kind != "finding" or (case and case.memory):
+        return _dispute(desk, feedback, feedback.memory or (case.memory if case else ""), cited)
+    claim = claim_of(text)
+    case = case or Case(id=case_id(desk.project, claim), kind="finding", title=one_line(text, 100))
+    entry = Entry(
+        label=f"{desk.conversation} {claim}",
+        at=desk.now,
+        by=desk.by,
+        conversation=desk.conversation,
+        text=text,
+        events=cited,
+    )
+    statements = cases.extend(desk.project, case, entry)
+    return Plan(statements, lambda db: Reported(case=cases.get(db, desk.project, case.id)))
+
+
+def _dispute(desk: Desk, feedback: Feedback, memory: str, cited: tuple[int, ...]) -> Plan:
+    if not memory:
+        raise HardwonError("A counterexample needs the id of the memory that it is to.")
+    shown = showings.of_memory(desk.db, desk.conversation, memory)
+    if feedback.kind == "bad hint" and not any(showing.form == "hint" for showing in shown):
+        raise HardwonError(NOT_HINTED if desk.conversation else UNKNOWN_CONVERSATION)
+    revision = feedback.revision or (shown[0].revision if shown else None)
+    request = Govern(id=memory, action="dispute", reason=feedback.text, revision=revision)
+
+    def answer(db: sqlite3.Connection) -> Reported:
+        now = memories.get(db, desk.project, memory)
+        id_ = case_id(desk.project, memory, str(revision or now.revision))
+        return Reported(case=cases.get(db, desk.project, id_), state=now.state)
+
+    return Plan(decisions.decide(desk, request, cited).statements, answer)

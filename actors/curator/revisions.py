@@ -1,0 +1,67 @@
+"""The next revision of a memory."""
+
+from msgspec.structs import replace
+
+from ...protocol.errors import HardwonError
+from ...protocol.governance import Changes
+from ...protocol.identity import fingerprint_of, has_own_title, opening_words
+from ...protocol.memory import Body, Memory, Source
+from ...protocol.text import one_line
+from ...storage import curation, memories
+from ...storage.database import Statement
+from .. import triggers
+from . import admission
+from .desk import Desk
+from .notes import LONGEST_TITLE, anchors
+
+_TEXTS = ("title", "conclusion", "conditions", "limits", "on")
+
+
+def cleaned(desk: Desk, changes: Changes) -> Changes:
+    given = {name: text for name in _TEXTS if (text := getattr(changes, name)) is not None}
+    return replace(changes, **dict(zip(given, desk.clean(*given.values()), strict=True)))
+
+
+def changed_body(desk: Desk, memory: Memory, changes: Changes) -> Body:
+    old = memory.body
+    given = {name: text for name in _TEXTS if (text := getattr(changes, name)) is not None}
+    body = replace(old, **given)
+    if not (body.conclusion or body.fix):
+        raise HardwonError(f"{memory.id} would have no text. To withdraw it, use `hardwon revoke`.")
+    if changes.files and memory.scope == "everywhere":
+        raise HardwonError("A note for all projects cannot be tied to the files of one.")
+    if changes.files is not None:
+        body = replace(body, files=anchors(desk, changes.files))
+    follows_text = changes.title is None and body.conclusion != old.conclusion and not body.fix
+    if not body.title or (follows_text and not has_own_title(old)):
+        return replace(body, title=opening_words(body.error if body.fix else body.conclusion))
+    return replace(body, title=one_line(body.title, LONGEST_TITLE))
+
+
+def revise(desk: Desk, memory: Memory, body: Body) -> tuple[str, list[Statement]]:
+    """Also returns the new fingerprint. The same content again is only one more source."""
+    project, fingerprint = desk.home_of(memory), memories.fingerprint(desk.db, memory)
+    statements: list[Statement] = []
+    revision = memory.revision
+    if body != memory.body:
+        fingerprint = fingerprint if body.fix else fingerprint_of(body)
+        _check_is_free(desk, memory, body, fingerprint)
+        keys = triggers.of_rule(body) if memory.tier != "work" or body.kind == "order" else ()
+        statements += curation.revise(project, memory, body, fingerprint, keys, desk.now)
+        revision += 1
+    if not body.fix:  # The sources of a fix are the times that it was tried.
+        source = Source(label=f"edit for revision {revision}", evidence="reported", at=desk.now)
+        statements.append(curation.add_sources(project, [(fingerprint, source)]))
+    return fingerprint, statements
+
+
+def _check_is_free(desk: Desk, memory: Memory, body: Body, fingerprint: str) -> None:
+    twins = {memory.id, *(twin.id for twin in admission.twins_of(desk.db, memory))}
+    for ban in admission.bans_on(desk.db, desk.project, body, fingerprint, memory.fault):
+        if ban.memory not in twins and ban.why in ("revoked", "forgotten", "disputed"):
+            raise HardwonError(admission.explain(ban.memory, ban.why))
+    known = memories.known_as(desk.db, desk.home_of(memory), fingerprint)
+    if known and known[0] != memory.id:
+        raise HardwonError(
+            f"{known[0]} says just that. Use `hardwon supersede {memory.id} --by {known[0]}`."
+        )

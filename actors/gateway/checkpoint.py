@@ -1,0 +1,49 @@
+"""Ask the guard about a tool call that is about to be made."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ...protocol.messages import Hook
+from ...protocol.tasks import Judge
+from ...storage import journal, switches
+from ..runtime.reference import Reference
+from .recorder import Recorder, real_folder, text_of
+
+_REMEDY = "Do not work around it. Tell the user, who can run `hardwon guard`."
+
+
+@dataclass
+class Checkpoint:
+    recorder: Recorder
+    guard: Reference
+    limit_s: float
+
+    async def denial(self, hook: Hook, drain_spool: Callable[[], Awaitable[None]]) -> bytes:
+        """Nothing, if the call is left to the host.
+
+        Raises HardwonError if that cannot be decided. The hook client then denies, where enforced.
+        """
+        db, bridge = self.recorder.db.reader, self.recorder.bridges.get(hook.host)
+        if not (
+            bridge and hook.event == bridge.guard_event and switches.is_on_anywhere(db, "guard")
+        ):
+            return b""
+        if not (intent := bridge.intent(text_of(hook))):
+            return b""
+        intent = replace(intent, cwd=real_folder(intent.cwd))
+        await drain_spool()  # It may hold the message that voids the approval.
+        conversation = f"{hook.host}:{intent.session}"
+        first = journal.first_of(db, conversation)
+        places = [await self.recorder.places.of_conversation(conversation, intent.cwd)]
+        # Nobody leaves the guard behind by a `cd`.
+        places += [first.place] if first else []
+        modes = {switches.read(db, "guard", place.project): place for place in reversed(places)}
+        if not (place := modes.get("enforce") or modes.get("observe")):
+            return b""
+        ask = Judge(place=place, conversation=conversation, intent=intent)
+        why = await self.guard.ask(ask, str, self.limit_s)
+        return (
+            bridge.denial(f"[hardwon] The guard denies this call: {why}. {_REMEDY}") if why else b""
+        )

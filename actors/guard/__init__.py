@@ -1,0 +1,1 @@
+"""Tasks, and the rules that tool calls are held to."""

@@ -1,0 +1,100 @@
+"""A task after an update. This is a pure function."""
+
+import posixpath
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from ...protocol.errors import HardwonError
+from ...protocol.messages import ToGuard
+from ...protocol.tasks import Contract, Task, UpdateTask
+from ...protocol.text import digest
+from ..shell.located import in_checkout
+
+_LONGEST_CONTRACT = 1_500  # Characters, so that its card always fits.
+
+
+def contract_of(task: Task) -> Contract:
+    return Contract(**{name: getattr(task, name) for name in Contract.__struct_fields__})
+
+
+def updated(
+    task: Task | None,
+    update: UpdateTask,
+    caller: ToGuard,
+    redact: Callable[..., list[str]],
+    now: float,
+) -> Task:
+    """Returns `task` itself if it is so already, which makes an update safe to repeat."""
+    begins = "goal" in update.contract and not update.id
+    if begins and (update.new or not (task and task.is_open)):
+        return _begun(task, update, caller, redact, now)
+    if not task:
+        raise HardwonError(
+            "There is no task here. Declare one with a goal: `hardwon task set GOAL`."
+        )
+    contract = _contract(asdict(contract_of(task)) | update.contract, task.checkout, redact)
+    status = update.status or task.status
+    is_revised = contract != contract_of(task)
+    if not is_revised and status == task.status:
+        return task
+    if not task.is_open:
+        raise HardwonError(f"{task.id} is {task.status}, and stays so. Declare a new task.")
+    # An agent must have seen what it changes. A person may just say what is to be.
+    if update.version != task.version and (update.version or caller.by != "person"):
+        raise HardwonError(
+            f"{task.id} is at version {task.version}, and nothing was changed. "
+            "Read it, and give that version."
+        )
+    new = replace(task, **asdict(contract), status=status, version=task.version + 1)
+    if is_revised:
+        new = replace(new, revision=task.revision + 1, by=caller.by)
+    if status == "active" != task.status:  # It goes on with whoever resumed it.
+        owner = task.conversation and caller.conversation
+        new = replace(new, active_since=now, conversation=owner)
+    return new
+
+
+def _begun(
+    last: Task | None,
+    update: UpdateTask,
+    caller: ToGuard,
+    redact: Callable[..., list[str]],
+    now: float,
+) -> Task:
+    checkout = caller.place.checkout
+    contract = _contract(update.contract, checkout, redact)
+    if last and last.status == "active":
+        if contract_of(last) == contract:
+            return last
+        if caller.by != "person":
+            raise HardwonError(f"{last.id} is still active. Deliver, pause or cancel it first.")
+    return Task(
+        **asdict(contract),
+        id=f"t_{digest(checkout, caller.conversation, str(now))[:12]}",
+        status=update.status or "active",
+        revision=1,
+        version=1,
+        by=caller.by,
+        checkout=checkout,
+        conversation=caller.conversation,
+        active_since=now,
+    )
+
+
+def _contract(
+    fields: dict[str, object], checkout: str, redact: Callable[..., list[str]]
+) -> Contract:
+    try:
+        contract = msgspec.convert(fields, Contract)
+    except msgspec.ValidationError as error:
+        raise HardwonError(f"That is no task: {error}.") from None
+    texts = (contract.goal, *contract.stop, *contract.paths, *contract.tools)
+    if sum(len(text) + 2 for text in texts) > _LONGEST_CONTRACT:
+        raise HardwonError(f"The task is longer than {_LONGEST_CONTRACT:,} characters. Shorten it.")
+    if not contract.goal.strip() or any("\0" in path or not path for path in contract.paths):
+        raise HardwonError("A task needs a goal, and each of its paths a name.")
+    goal, *stop = redact(contract.goal.strip(), *contract.stop)
+    paths = (in_checkout(posixpath.join(checkout, path), checkout) for path in contract.paths)
+    return replace(contract, goal=goal, stop=tuple(stop), paths=tuple(dict.fromkeys(paths)))

@@ -1,0 +1,53 @@
+"""Memories with their evidence, as a person needs them to decide."""
+
+import sqlite3
+
+from ...protocol.events import Place
+from ...protocol.governance import Waiting
+from ...protocol.messages import Dossier
+from ...storage import cases, erasure, history, journal, memories, proposals, showings
+from .staleness import checked
+
+_MOST_WAITING = 200
+
+
+def dossier(db: sqlite3.Connection, place: Place, id_: str) -> Dossier:
+    project = place.project
+    if proposals.is_proposal(id_):
+        id_ = proposals.get(db, project, id_).request.id
+    memory = checked(memories.get(db, project, id_), place.checkout)
+    sources = memories.sources(db, memory)
+    cited = next((source.events for source in sources if source.worked and source.events), ())
+    undecided = proposals.in_state(db, project, "waiting") + proposals.in_state(
+        db, project, "deferred"
+    )
+    proposed = [proposal for proposal in undecided if proposal.request.id == id_]
+    shown, used = showings.count_conversations(db, project, id_)
+    is_there = memory.state != "forgotten"
+    return Dossier(
+        memory=memory,
+        sources=sources,
+        events=journal.read(db, cited) if is_there else [],
+        history=history.of_memory(db, id_),
+        revisions=memories.bodies(db, id_)[:-1] if is_there else [],
+        dispute=cases.dispute_of(db, project, id_),
+        proposals=proposed,
+        proposed_on=journal.read(db, [seq for proposal in proposed for seq in proposal.events]),
+        shown=shown,
+        used=used,
+        erasure=erasure.report(db, id_),
+    )
+
+
+def waiting(db: sqlite3.Connection, project: int, deferred: bool) -> Waiting:
+    if deferred:
+        results, disputed = memories.in_state(db, project, "deferred", _MOST_WAITING + 1), []
+    else:
+        results = memories.waiting(db, project, _MOST_WAITING + 1)
+        disputed = memories.in_state(db, project, "disputed", _MOST_WAITING + 1)
+    return Waiting(
+        results=results[:_MOST_WAITING],
+        disputes=[(m, cases.dispute_of(db, project, m.id)) for m in disputed[:_MOST_WAITING]],
+        proposals=proposals.in_state(db, project, "deferred" if deferred else "waiting"),
+        more=max(len(results), len(disputed)) > _MOST_WAITING,
+    )

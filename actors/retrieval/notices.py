@@ -1,0 +1,28 @@
+"""What a reader must be told about the memories that it was shown."""
+
+import sqlite3
+
+from msgspec.structs import replace
+
+from ...protocol import cards
+from ...protocol.events import Event
+from ...protocol.packs import Notice
+from ...storage import history, memories, showings
+from .staleness import checked
+
+
+def due(db: sqlite3.Connection, event: Event) -> list[Notice]:
+    notices: list[Notice] = []
+    for notice in showings.untold(db, event):
+        memory, reason = memories.wherever(db, notice.memory), ""
+        if notice.news == "stale":
+            if not (memory := checked(memory, notice.checkout)).stale:
+                continue
+        elif notice.news != "forgotten" and (decisions := history.of_memory(db, memory.id)):
+            # An agent's words reach no other agent unreviewed, and no project's reach another.
+            last = decisions[-1]
+            is_ours = notice.checkout == event.place.checkout
+            is_the_cause = last.action.startswith(notice.news) and last.by in ("person", "hardwon")
+            reason = last.reason if is_ours and is_the_cause else ""
+        notices.append(replace(notice, text=cards.notice(memory, notice.news, reason)))
+    return notices

@@ -1,0 +1,109 @@
+"""`edit`, `dispute`, `dismiss`, `revoke`, `restore`, `supersede`, `expire` and `forget`."""
+
+import math
+from argparse import Namespace
+from pathlib import Path
+
+from msgspec import structs
+
+from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.governance import Action, Changes, Erasure, Govern, Receipt
+from ...protocol.messages import Dossier, Show
+from ...protocol.text import count
+from .. import views
+from ..client import Client
+from ..home import database_file
+from ..note_files import check_length
+from ..output import confirmed, report, say
+from .notes import anchors
+
+
+def receipt_line(receipt: Receipt) -> str:
+    twins = (
+        f" The same for {', '.join(receipt.twins)}, with the same words." if receipt.twins else ""
+    )
+    return f"{receipt.id}, revision {receipt.revision}: {receipt.action}.{twins}"
+
+
+def _request(args: Namespace, action: Action) -> Govern:
+    return Govern(id=args.id, action=action, reason=args.reason, revision=args.revision)
+
+
+def _send(args: Namespace, request: Govern) -> None:
+    receipt = Client.here().govern(request)
+    report(args, receipt, receipt_line(receipt))
+
+
+def decide(args: Namespace) -> None:
+    _send(args, _request(args, args.command))
+
+
+def supersede(args: Namespace) -> None:
+    _send(args, structs.replace(_request(args, "supersede"), successor=args.by))
+
+
+def expire(args: Namespace) -> None:
+    _send(args, structs.replace(_request(args, "expire"), expires_at=args.on))
+
+
+def edit(args: Namespace) -> None:
+    files = (
+        anchors(args.file) if args.file else _as_they_are_now(args.id) if args.reanchor else None
+    )
+    changes = Changes(
+        title=args.title,
+        conclusion=args.text,
+        conditions=args.when,
+        limits=args.limits,
+        on=args.on,
+        files=files,
+    )
+    if changes == Changes():
+        args.usage_error("say what to change, for example with --text or --when")
+    check_length(*filter(None, [args.title, args.text, args.when, args.limits, args.on]))
+    _send(args, structs.replace(_request(args, "revise"), changes=changes))
+
+
+def _as_they_are_now(id_: str) -> dict[str, str]:
+    """A file that is gone is dropped."""
+    client = Client.here()
+    checkout, memory = client.status().root, client.about_project(Show(id=id_), Dossier).memory
+    files = (Path(checkout, name) for name in memory.body.files)
+    return anchors(file for file in files if file.is_file())
+
+
+def forget(args: Namespace) -> None:
+    client = Client.here()
+    for_people_only(client.by, "forget a memory")
+    if not args.yes:
+        say(args, views.in_full(client.about_project(Show(id=args.id), Dossier).memory))
+        if not confirmed(args, "Erase this for good, with each event that holds its text?"):
+            raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
+    client.settle()  # The spool may hold the text too.
+    receipt = client.govern(_request(args, "forget"))
+    say(args, receipt_line(receipt), "Erasing it. Meanwhile hooks spool their events.")
+    client.stop(wait_s=math.inf)  # The supervisor erases as it leaves.
+    if not (erasure := client.about_project(Show(id=args.id), Dossier).erasure):
+        raise HardwonError(
+            f"{args.id} is withdrawn, but not yet erased: the disk may be full, or another program "
+            "has hardwon.db open. Mend that, and run this again."
+        )
+    copies = _copies(client.home)
+    data = structs.asdict(receipt) | structs.asdict(erasure) | {"backups": copies}
+    report(args, data, *_erased(erasure, copies))
+
+
+def _copies(home: Path) -> list[str]:
+    from ...storage import backups  # Here, because no other decision needs SQLite.
+
+    return backups.made(database_file(home)) + [str(file) for file in home.glob("spool/*.aside")]
+
+
+def _erased(erasure: Erasure, copies: list[str]) -> list[str]:
+    records = count(erasure.work_records, "record")
+    lines = [f"Erased, with {count(erasure.events, 'event')} and {records} of work."]
+    if erasure.also_held_by:
+        lines.append(f"These hold some of its text, and stay: {', '.join(erasure.also_held_by)}")
+    if copies:
+        lines += ["These copies may still hold it:", *(f"  {copy}" for copy in copies)]
+    return [*lines, "Your hosts' own transcripts are not Hardwon's to erase."]

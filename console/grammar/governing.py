@@ -1,0 +1,71 @@
+"""Commands that decide about memories."""
+
+from argparse import ArgumentParser
+
+from .arguments import Commands, moment, name, number, text
+from .memories import ACTIONS
+
+
+def add_to(commands: Commands) -> None:
+    review = commands.add("review", "review.review", "list, show and decide what waits for you")
+    review.add_argument(
+        "action",
+        nargs="?",
+        type=name,
+        choices=["list", "show", "approve", "reject", "defer"],
+        default="list",
+    )
+    review.add_argument("ids", nargs="*", type=name, metavar="ID")
+    review.add_argument("--reason", type=text, default="", metavar="TEXT")
+    review.add_argument("--deferred", action="store_true", help="list what you have put off")
+
+    cases = commands.add("cases", "review.cases", "list the open cases, or show one")
+    cases.add_argument("id", nargs="?", type=name, metavar="ID")
+
+    hints = commands.add(
+        "hints", "review.hints", "let agents know of unpublished candidates, or not"
+    )
+    hints.add_argument("switch", type=name, choices=["on", "off"])
+
+    def decision(verb: str, function: str, summary: str, needs: str = "") -> ArgumentParser:
+        added = commands.add(verb, f"governing.{function}", summary)
+        added.add_argument("id", type=name, metavar="ID")
+        added.add_argument(
+            "--reason", type=text, default="", metavar="TEXT", required=needs == "reason"
+        )
+        added.add_argument(
+            "--revision",
+            type=number,
+            metavar="N",
+            required=needs == "revision",
+            help="the one that you saw; it is refused if there is a newer",
+        )
+        return added
+
+    edit = decision("edit", "edit", "make a new revision of a memory", needs="revision")
+    edit.add_argument("--text", type=text)
+    edit.add_argument("--title", type=text)
+    edit.add_argument("--when", type=text, metavar="CONDITION")
+    edit.add_argument("--limits", type=text, metavar="TEXT")
+    edit.add_argument("--on", type=text, metavar="ACTION", help=ACTIONS)
+    files = edit.add_mutually_exclusive_group()
+    files.add_argument("--file", action="append", metavar="PATH", help="in place of its files")
+    files.add_argument(
+        "--reanchor", action="store_true", help="it holds for its files as they are now"
+    )
+
+    for verb, summary in (
+        ("dispute", "stop a memory's injection, until a person settles your counterexample"),
+        ("dismiss", "settle a dispute and keep the memory"),
+        ("revoke", "withdraw a memory, and keep its content from coming back"),
+        ("restore", "bring back a memory that was withdrawn"),
+    ):
+        decision(verb, "decide", summary, needs="reason")
+    supersede = decision("supersede", "supersede", "let another memory take the place of one")
+    supersede.add_argument("--by", type=name, required=True, metavar="ID")
+    expire = decision("expire", "expire", "end a memory, now or on a date")
+    expire.add_argument("--on", type=moment, metavar="DATE")
+    forget = decision(
+        "forget", "forget", "erase a memory's text for good, with the events that hold it"
+    )
+    forget.add_argument("--yes", action="store_true", help="do not ask")

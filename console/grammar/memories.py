@@ -1,0 +1,54 @@
+"""Commands that find, explain and store memories."""
+
+from typing import get_args
+
+from ...protocol.memory import Kind, State, Tier
+from .arguments import Commands, limit, name, text
+
+ACTIONS = "commit, pull request, release, or a command"
+
+
+def add_to(commands: Commands) -> None:
+    search = commands.add("search", "reading.search", "search this project's memory")
+    search.add_argument("query", nargs="+", type=text, metavar="QUERY")
+    search.add_argument("--limit", type=limit, default=10, metavar="N", help="default: 10")
+    search.add_argument("--tier", action="append", default=[], choices=get_args(Tier))
+    search.add_argument("--state", default="active", choices=get_args(State))
+    search.add_argument("--kind", default="", choices=get_args(Kind))
+    search.add_argument("--tool", type=text, default="", help="only those whose command runs it")
+    search.add_argument(
+        "--file", type=text, default="", metavar="PATH", help="only those that name it"
+    )
+
+    show = commands.add("show", "reading.show", "show a memory with its sources and history")
+    show.add_argument("id", type=name, metavar="ID")
+
+    why = commands.add("why", "why.why", "explain the last injection or silence, or try a prompt")
+    why.add_argument("text", nargs="*", type=text, metavar="TEXT")
+
+    stumbles = commands.add(
+        "stumbles", "stumbles.stumbles", "rank what agents trip over again and again"
+    )
+    keep = stumbles.add_mutually_exclusive_group()
+    keep.add_argument("--rule", type=limit, metavar="N", help="make that one a rule")
+    keep.add_argument("--write", type=limit, metavar="N", help="add it to an instruction file")
+    stumbles.add_argument(
+        "--to", metavar="FILE", help="default: AGENTS.md, or CLAUDE.md if only that exists"
+    )
+
+    remember = commands.add("remember", "notes.remember", "store a note of your own")
+    remember.add_argument("text", type=text, metavar="TEXT")
+    remember.add_argument(
+        "--when", type=text, default="", metavar="CONDITION", help="when the note applies"
+    )
+    remember.add_argument("--on", type=text, default="", metavar="ACTION", help=ACTIONS)
+    where = remember.add_mutually_exclusive_group()
+    where.add_argument(
+        "--file", action="append", default=[], metavar="PATH", help="a file that it is about"
+    )
+    where.add_argument("--everywhere", action="store_true", help="for all your projects")
+
+    load = commands.add("import", "notes.import_notes", "store notes from a JSON Lines file")
+    load.add_argument(
+        "file", metavar="FILE", help="one object a line: key, title, text; error, command"
+    )

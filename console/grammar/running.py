@@ -1,0 +1,44 @@
+"""Commands that set Hardwon up, run it and look after it."""
+
+from ...bridges.hosts import HOSTS
+from .arguments import Commands, name
+
+
+def add_to(commands: Commands) -> None:
+    commands.add(
+        "demo", "demo.demo", "watch a fix being learned and handed back, in a scratch project"
+    )
+    for verb, summary in (
+        ("install", "add Hardwon's hooks to a host's settings"),
+        ("uninstall", "remove them again; the memory stays"),
+    ):
+        commands.add(verb, f"hosts.{verb}", summary).add_argument(
+            "hosts", nargs="+", choices=HOSTS, type=name, metavar="HOST", help=" or ".join(HOSTS)
+        )
+    commands.add("status", "supervisor.status", "count this project's events and memories")
+    commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
+    commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
+    commands.add("doctor", "doctor.doctor", "report what is amiss, and change nothing")
+    backup = commands.add("backup", "backups.backup", "copy the memory of all projects to a file")
+    backup.add_argument("file", metavar="FILE")
+
+    jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
+    jobs.add_argument("action", nargs="?", choices=["list", "run", "cancel"], default="list")
+    jobs.add_argument("job", nargs="?", choices=["index"], default="index")
+
+    semantic = commands.add("semantic", "semantic.semantic", "switch search by meaning on or off")
+    semantic.add_argument("switch", choices=["on", "off"])
+    semantic.add_argument(
+        "--model",
+        default="Xenova/all-MiniLM-L6-v2",
+        help="an ONNX model to download; default: %(default)s",
+    )
+    semantic.add_argument(
+        "--ollama", metavar="MODEL", help="use this model of a local Ollama instead"
+    )
+
+    mcp = commands.add("mcp", "mcp.mcp", "serve the MCP tools on stdio; `install` registers this")
+    mcp.add_argument("--host", choices=HOSTS, default="")
+    mcp.add_argument(
+        "--role", choices=["worker", "admin"], default="worker", help="an admin also reviews cases"
+    )

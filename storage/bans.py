@@ -1,0 +1,37 @@
+"""Hashes of what was withdrawn or corrected, by which it is kept from coming back."""
+
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import json
+
+from ..protocol.identity import Setting, overlap
+from .database import Statement
+from .memories import OURS
+
+
+class Ban(NamedTuple):
+    hash: str  # An essence or a fingerprint.
+    setting: Setting
+    memory: str
+    why: str  # That memory's state, or "revised".
+
+
+def replace(project: int, memory: str, bans: Iterable[Ban]) -> list[Statement]:
+    rows = [(b.hash, project, json.encode(b.setting).decode(), b.memory, b.why) for b in bans]
+    return [
+        Statement("DELETE FROM bans WHERE memory = ?", [(memory,)]),
+        Statement("INSERT OR IGNORE INTO bans VALUES (?, ?, ?, ?, ?)", rows),
+    ]
+
+
+def against(
+    db: sqlite3.Connection, project: int, essence: str, fingerprint: str, setting: Setting
+) -> list[Ban]:
+    rows = db.execute(
+        f"SELECT hash, setting, memory, why FROM bans WHERE {OURS} AND hash IN (?, ?)",
+        (project, essence, fingerprint),
+    )
+    bans = (Ban(h, json.decode(s, type=Setting), memory, why) for h, s, memory, why in rows)
+    return [ban for ban in bans if overlap(ban.setting, setting)]

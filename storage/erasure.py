@@ -1,0 +1,117 @@
+"""Erasing what was forgotten, from every table and from the file itself.
+
+This alone crosses the owners of the tables. It runs while no actor does, as the supervisor leaves:
+so nothing can be derived again from a text on its way out, and it may take as long as it needs.
+"""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import json
+
+from ..protocol.governance import Erasure
+from ..protocol.memory import EVERYWHERE
+from ..protocol.traces import Traces
+from . import memories, search
+from .database import Statement
+
+_HERE = f":project IN (project, {EVERYWHERE})"
+_NUMBER = "(SELECT number FROM memories WHERE id = :id)"
+_ERASED = "(SELECT seq FROM events WHERE kind = 'erased')"
+
+_ERASE_EVENTS = f"""
+UPDATE events SET kind = 'erased', digest = '',
+    body = json_set(body, '$.activity', json_object('kind', 'erased'))
+WHERE {_HERE} AND kind != 'erased' AND (holds(json_extract(body, '$.activity')) OR seq IN (
+    SELECT value FROM sources, json_each(sources.events) WHERE memory = {_NUMBER}
+))
+"""
+_HOLDERS = f"""
+SELECT DISTINCT id, tier = 'work' AND kind != 'order'
+FROM memories JOIN revisions ON memory = number
+WHERE {_HERE} AND state != 'forgotten' AND holds(body) ORDER BY number
+"""
+_ERASE_COPIES = f"""
+DELETE FROM findings WHERE {_HERE}
+    AND (holds(body) OR seq <= (SELECT position FROM cursors WHERE consumer = 'curator'));
+DELETE FROM sightings WHERE {_HERE} AND (event IN {_ERASED} OR holds(command || ' ' || line));
+DELETE FROM passes WHERE {_HERE} AND (holds(command) OR instr(:steps, command));
+DELETE FROM last_packs WHERE {_HERE};
+DELETE FROM proposals WHERE {_HERE} AND holds(body);
+UPDATE showings SET key = '' WHERE {_HERE} AND holds(key);
+UPDATE history SET reason = '' WHERE reason != '' AND holds(reason);
+UPDATE case_entries SET body = json_remove(body, '$.text') WHERE holds(body);
+UPDATE cases SET title = :blank WHERE {_HERE} AND (holds(title) OR kind = 'failure' AND id IN (
+    SELECT "case" FROM case_entries, json_each(body, '$.events') AS cited WHERE value IN {_ERASED}
+));
+UPDATE judged_calls SET denial = :blank WHERE {_HERE} AND holds(denial);
+UPDATE task_versions SET body = json_set(body, '$.goal', :blank, '$.stop', json_array())
+    WHERE {_HERE} AND holds(body)
+"""
+_ERASE_MEMORY = f"""
+UPDATE memories SET state = 'forgotten', hold = NULL WHERE id = :id;
+UPDATE revisions SET body = json_object('title', :blank) WHERE memory = {_NUMBER};
+DELETE FROM triggers WHERE memory = {_NUMBER};
+DELETE FROM vectors WHERE memory = {_NUMBER};
+DELETE FROM proposals WHERE memory = :id;
+UPDATE showings SET key = '' WHERE memory = :id;
+UPDATE history SET reason = '' WHERE memory = {_NUMBER} AND action != 'forgotten';
+UPDATE case_entries SET body = json_remove(body, '$.text')
+    WHERE "case" IN (SELECT id FROM cases WHERE memory = :id);
+UPDATE cases SET title = :blank WHERE memory = :id
+"""
+
+
+def order(id_: str) -> Statement:
+    return Statement("INSERT OR IGNORE INTO erasures (memory) VALUES (?)", [(id_,)])
+
+
+def unfinished(db: sqlite3.Connection) -> list[str]:
+    return [id_ for (id_,) in db.execute("SELECT memory FROM erasures WHERE NOT is_done")]
+
+
+def report(db: sqlite3.Connection, id_: str) -> Erasure | None:
+    select = "SELECT report FROM erasures WHERE memory = ? AND is_done"
+    return next((json.decode(text, type=Erasure) for (text,) in db.execute(select, (id_,))), None)
+
+
+def erase_text(file: Path) -> bool:
+    """Returns whether the file needs `erase_remains`. If it is cut off, the next call goes on."""
+    with closing(sqlite3.connect(file)) as db:
+        for (id_,) in db.execute("SELECT memory FROM erasures WHERE report IS NULL").fetchall():
+            with db:
+                done = json.encode(_erase(db, id_)).decode()
+                db.execute("UPDATE erasures SET report = ? WHERE memory = ?", (done, id_))
+        return bool(unfinished(db))
+
+
+def erase_remains(file: Path) -> None:
+    """Deleted text lingers in the index's old pieces, in the gaps of pages, and in the WAL."""
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        db.execute("VACUUM")
+        is_busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not is_busy:
+            db.execute("UPDATE erasures SET is_done = 1")
+
+
+def _erase(db: sqlite3.Connection, id_: str) -> Erasure:
+    bodies = memories.bodies(db, id_)
+    db.create_function("holds", 1, Traces(bodies).are_in)
+    (project,) = db.execute("SELECT project FROM memories WHERE id = ?", (id_,)).fetchone()
+    steps = json.encode([body.fix for body in bodies]).decode() if bodies[0].fix else ""
+    values = {"id": id_, "project": project, "blank": memories.FORGOTTEN.title, "steps": steps}
+    events = db.execute(_ERASE_EVENTS, values).rowcount
+    holders = db.execute(_HOLDERS, values).fetchall()
+    records = [holder for holder, is_record in holders if is_record]
+    for sql in _ERASE_COPIES.split(";"):
+        db.execute(sql, values)
+    for each in (id_, *records):
+        select = "SELECT project, tier FROM memories WHERE id = ?"
+        home, tier = db.execute(select, (each,)).fetchone()
+        db.executemany(*search.unindex(home, [(each, tier, memories.bodies(db, each)[-1])]))
+        for sql in _ERASE_MEMORY.split(";"):
+            db.execute(sql, values | {"id": each})
+    others = [holder for holder, is_record in holders if not is_record]
+    return Erasure(events=events, work_records=len(records), also_held_by=others)

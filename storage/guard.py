@@ -1,0 +1,80 @@
+"""The guard's approvals, and the calls that it has judged."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec import json
+
+from ..protocol.tasks import Approval, Judged
+from .database import Statement
+
+_MOST_MARKS = 2_000
+
+
+def approve(approval: Approval) -> Statement:
+    insert = "INSERT OR REPLACE INTO approvals VALUES (?, ?)"
+    return Statement(insert, [(approval.task, json.encode(approval).decode())])
+
+
+def approval_of(db: sqlite3.Connection, task: str) -> Approval | None:
+    row = db.execute("SELECT body FROM approvals WHERE task = ?", (task,)).fetchone()
+    return json.decode(row[0], type=Approval) if row else None
+
+
+def note_account_change(at: float) -> Statement:
+    return Statement("INSERT INTO account_changes VALUES (?)", [(at,)])
+
+
+def account_changed_at(db: sqlite3.Connection) -> float:
+    return db.execute("SELECT max(at) FROM account_changes").fetchone()[0] or 0
+
+
+def record(project: int, call: str, task: tuple[str, int], j: Judged) -> Statement:
+    return Statement(
+        "INSERT OR REPLACE INTO judged_calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(project, j.at, j.conversation, call, *task, j.tool, j.denial, j.enforced)],
+    )
+
+
+def task_of_call(db: sqlite3.Connection, conversation: str, call: str) -> tuple[str, int] | None:
+    select = "SELECT task, revision FROM judged_calls WHERE conversation = ? AND call = ?"
+    return db.execute(select, (conversation, call)).fetchone()
+
+
+def count_let_through(db: sqlite3.Connection, task: str) -> int:
+    select = "SELECT count(*) FROM judged_calls WHERE task = ? AND denial = ''"
+    return db.execute(select, (task,)).fetchone()[0]
+
+
+def last_call_at(db: sqlite3.Connection, project: int) -> float | None:
+    select = "SELECT at FROM judged_calls WHERE project = ? ORDER BY number DESC LIMIT 1"
+    return next((at for (at,) in db.execute(select, (project,))), None)
+
+
+def denials(db: sqlite3.Connection, project: int, limit: int) -> list[Judged]:
+    rows = db.execute(
+        "SELECT at, conversation, tool, denial, enforced FROM judged_calls"
+        " WHERE project = ? AND denial != '' ORDER BY number DESC LIMIT ?",
+        (project, limit),
+    )
+    return [Judged(at, who, tool, why, bool(enforced)) for at, who, tool, why, enforced in rows]
+
+
+def has_mark(db: sqlite3.Connection, project: int, mark: str) -> bool:
+    select = "SELECT 1 FROM guarded WHERE project = ? AND mark = ?"
+    return bool(db.execute(select, (project, mark)).fetchall())
+
+
+def add_marks(project: int, marks: Iterable[str]) -> Statement:
+    return Statement("INSERT OR IGNORE INTO guarded VALUES (?, ?)", [(project, m) for m in marks])
+
+
+def enforced_marks(db: sqlite3.Connection) -> list[str]:
+    """All the folders of the projects that are enforced, and their latest conversations."""
+    rows = db.execute(
+        "SELECT mark FROM guarded JOIN switches USING (project)"
+        " WHERE name = 'guard' AND value = 'enforce'"
+        " ORDER BY mark GLOB '/*' DESC, guarded.rowid DESC LIMIT ?",
+        (_MOST_MARKS,),
+    )
+    return [mark for (mark,) in rows]

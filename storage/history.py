@@ -1,0 +1,59 @@
+"""The audit trail: who did what to a memory, when and why. Its entries are the receipts."""
+
+import sqlite3
+
+from msgspec import structs
+
+from ..protocol.governance import Decision, Receipt
+from .database import Row, Statement
+from .memories import NUMBER, OURS
+
+_SELECT = """
+SELECT h.number, id, h.revision, h.state, at, author, conversation, action, reason
+FROM history AS h {} CROSS JOIN memories ON memories.number = memory
+"""
+
+
+def _decision(row: Row) -> Decision:
+    return Decision(**dict(zip(Decision.__struct_fields__, row, strict=True)))
+
+
+def append(d: Decision, request_id: str, digest: str) -> Statement:
+    return Statement(
+        "INSERT INTO history (memory, revision, state, at, author, conversation, action, reason,"
+        f" request, digest) VALUES ({NUMBER}, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(*structs.astuple(d)[1:], request_id, digest)],
+    )
+
+
+def of_memory(db: sqlite3.Connection, id_: str) -> list[Decision]:
+    select = f"{_SELECT.format('')} WHERE memory = {NUMBER} ORDER BY h.number"
+    return list(map(_decision, db.execute(select, (id_,))))
+
+
+def of_project(db: sqlite3.Connection, project: int, before: int, limit: int) -> list[Decision]:
+    """All but the creations, newest first."""
+    rows = db.execute(
+        f"{_SELECT.format('INDEXED BY history_by_request')} WHERE request IS NOT NULL AND {OURS}"
+        " AND (?2 = 0 OR h.number < ?2) ORDER BY h.number DESC LIMIT ?3",
+        (project, before, limit),
+    )
+    return list(map(_decision, rows))
+
+
+def receipt(db: sqlite3.Connection, request_id: str) -> Receipt | None:
+    rows = db.execute(f"{_SELECT.format('')} WHERE request = ? ORDER BY h.number", (request_id,))
+    if not (decisions := list(map(_decision, rows))):
+        return None
+    first = decisions[0]
+    twins = [each.id for each in decisions if each.id != first.id]
+    return Receipt(**structs.asdict(first), twins=twins)
+
+
+def last_request_if(db: sqlite3.Connection, id_: str, digest: str) -> str | None:
+    """The id of the memory's last request, if that asked for the same."""
+    last = db.execute(
+        f"SELECT request, digest FROM history WHERE memory = {NUMBER} ORDER BY number DESC LIMIT 1",
+        (id_,),
+    ).fetchone()
+    return last[0] if last and last[1] == digest else None

@@ -1,0 +1,61 @@
+"""Tasks. Each write is a new version, so that it can be told which task held at any time."""
+
+import math
+import sqlite3
+from collections.abc import Sequence
+
+from msgspec import json, structs
+
+from ..protocol.tasks import Task
+from . import journal
+from .database import Statement
+
+_decode = json.Decoder(Task).decode
+
+
+def save(project: int, task: Task, at: float) -> Statement:
+    row = (task.id, task.version, project, task.checkout, task.conversation, task.active_since, at)
+    insert = "INSERT INTO task_versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    return Statement(insert, [(*row, json.encode(task).decode())])
+
+
+def any_declared(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM task_versions LIMIT 1").fetchall())
+
+
+def get(db: sqlite3.Connection, id_: str, at: float = math.inf, revision: int = 0) -> Task | None:
+    """As it was at a time, or when it last had that revision.
+
+    A pause by an interrupt is read from the journal, so it holds from the moment it is recorded.
+    """
+    row = db.execute(
+        "SELECT body FROM task_versions WHERE task = ? AND at <= ?"
+        " AND ? IN (0, json_extract(body, '$.revision')) ORDER BY version DESC LIMIT 1",
+        (id_, at, revision),
+    ).fetchone()
+    if not row:
+        return None
+    task = _decode(row[0])
+    if task.status == "active" and journal.last_bearing_on(db, id_, "pause") > task.active_since:
+        return structs.replace(task, status="paused")
+    return task
+
+
+def project_of(db: sqlite3.Connection, id_: str) -> int | None:
+    select = "SELECT project FROM task_versions WHERE task = ? LIMIT 1"
+    return next((project for (project,) in db.execute(select, (id_,))), None)
+
+
+def latest(
+    db: sqlite3.Connection, checkouts: Sequence[str], conversation: str | None, at: float = math.inf
+) -> Task | None:
+    """The one that was last begun or resumed for a conversation or, with None, for any."""
+    row = db.execute(
+        "SELECT task FROM task_versions WHERE checkout IN (SELECT value FROM json_each(?1))"
+        " AND (?2 IS NULL OR conversation IN ('', ?2)) AND at <= ?3"
+        " ORDER BY active_since DESC LIMIT 1",
+        (json.encode(checkouts).decode(), conversation, at),
+    ).fetchone()
+    task = get(db, row[0], at) if row else None
+    is_theirs = task and (conversation is None or task.conversation in ("", conversation))
+    return task if is_theirs else None

@@ -1,0 +1,51 @@
+"""Plant a fault in one actor of the real supervisor. See `faulty_supervisor.py`."""
+
+import json
+import sqlite3
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from hardwon.bridges import hook_client
+from hardwon.bridges.files import replace_file
+
+# What only the commit of each actor holds.
+COMMITS = {
+    "gateway": "INSERT INTO events",
+    "capture": "INSERT INTO findings",
+    "curator": "INSERT INTO history",
+    "retrieval": "Recall",
+    "guard": "judged_calls",
+    "scheduler": "INSERT OR IGNORE INTO jobs",
+    "notifier": "event",
+}
+
+
+def start(shop):
+    """As a hook would, with the installed launcher. A command would start the one with no fault."""
+    home = str(shop.lab.data)
+    launcher = (shop.lab.data / "launcher").read_bytes().split(b"\0")
+    hook_client.connect(home, time.monotonic() + 30, lambda: launcher).close()
+
+
+def plant(shop, actor, on, how, when="before", times=1, commit=None):
+    data = shop.lab.data
+    on = [commit or COMMITS[actor], on]
+    fault = {"actor": actor, "on": on, "how": how, "when": when, "times": strikes(shop) + times}
+    replace_file(data / "fault.json", json.dumps(fault).encode())
+    script = Path(__file__).with_name("faulty_supervisor.py")
+    (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
+    if how == "hang":
+        shop.lab.configure("hang_limit_s = 1")
+    start(shop)
+
+
+def strikes(shop):
+    file = shop.lab.data / "strikes"
+    return file.stat().st_size if file.exists() else 0
+
+
+def rows(shop, sql):
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
+        return db.execute(sql).fetchall()
