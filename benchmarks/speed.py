@@ -16,7 +16,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.lab import ids, missing
-from tests.test_mcp import serve
+from tests.mcp_client import serve
 
 from . import rows, scratch_project
 

@@ -267,14 +267,12 @@ def test_the_start_names_unfinished_work_in_this_checkout(shop):
 
 def test_the_start_warns_of_a_command_that_always_fails_until_it_first_passes(shop):
     def lines():
-        return shop.chat().start().split("\n")[1:]
+        return [line.partition(" · ")[2] for line in shop.chat().start().split("\n")[1:]]
 
     error = "sh: 1: jest: not found"
     for expected in (
         [],
-        [
-            f"{ids(shop.chat().start())[0]} · `jest` failed here 2 of 2 times; `./scripts/check` passed"
-        ],
+        ["`jest` failed here 2 of 2 times; `./scripts/check` passed"],
     ):
         shop.learn(command="jest a.test.js", error=error, passed_as="./scripts/check a.test.js")
         assert lines() == expected
