@@ -134,6 +134,18 @@ def measure(shop, size):
         n = rng.randrange(size)
         shop.chat().prompt(f"{written[n]['title']} {written[n]['text'][:150]}")
 
+    anchored = shop.chat()
+    shop.write("export.py", lines(30_000))
+    shop.remember("Keep LEDGER_BATCH at 500.", "--file", "export.py", "--when", "python 3.11")
+    assert ids(anchored.prompt("Raise LEDGER_BATCH."))
+    guarded = shop.lab.project("guarded")
+    for command in ("task set Tidy", "guard enforce", "guard approve"):
+        guarded.cli(*command.split())
+    held = guarded.chat()
+
+    def before_a_call():
+        assert held.asks("Write", file_path="app.py", content=lines(2_000)) == ""
+
     hooks = {
         "passing command": lambda: working.passes("cd api && make test", lines(2_000)),
         "failing command, with its card": failing,
@@ -144,7 +156,10 @@ def measure(shop, size):
         "edit": lambda: working.edit("app.py", text(8), text(8)),
         "prompt, with its card": prompt,
         "start": lambda: shop.chat().start(),
+        "passing, holding an anchored card": lambda: anchored.passes("make test", lines(2_000)),
+        "guard, before a call": before_a_call,
     }
+    unwanted = (stored[str(n)] for n in range(1, size, 4))
     commands = {
         "hardwon status": lambda: shop.cli("status"),
         "hardwon search": lambda: shop.cli("search", text(4)),
@@ -152,14 +167,19 @@ def measure(shop, size):
         "hardwon why": lambda: shop.cli("why"),
         "hardwon stumbles": lambda: shop.cli("stumbles"),
         "hardwon remember": lambda: shop.cli("remember", text(20)),
+        "hardwon review": lambda: shop.cli("review"),
+        "hardwon revoke": lambda: shop.cli("revoke", next(unwanted), "--reason", "wrong"),
+        "hardwon doctor": lambda: shop.cli("doctor"),
     }
     results = ratios(shop, hooks, ROUNDS) | ratios(shop, commands, SLOW_ROUNDS)
     mcp = time_mcp(shop, stored["0"])
     at_work = megabytes(shop.settle().pid)
+    forget = {"hardwon forget": lambda: shop.cli("forget", next(unwanted), "--yes")}
+    results |= ratios(shop, forget, 3)
     results |= ratios(shop, {"cold start": cold}, SLOW_ROUNDS)
     for name, (ratio, seconds) in results.items():
         target = f"  target {TARGETS[name]}" if name in TARGETS else ""
-        print(f"  {name:<32}{ratio:6.2f} x {seconds * 1000:7.1f} ms{target}")
+        print(f"  {name:<36}{ratio:6.2f} x {seconds * 1000:7.1f} ms{target}")
 
     print(f"  {mcp}")
 
