@@ -1,14 +1,12 @@
 """The hook dialect that Claude Code and Codex share: payloads, replies and registration."""
 
-import shlex
-from collections.abc import Callable
+import math
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
-from msgspec import DecodeError, Raw, Struct, json
+from msgspec import Raw, Struct, json
 
-from ..protocol.bridge import McpServer
-from ..protocol.errors import UnreadablePayload
+from ..protocol.bridge import Files, Settings, Setup
 from ..protocol.events import (
     AnyActivity,
     Compacted,
@@ -21,13 +19,11 @@ from ..protocol.events import (
 )
 from ..protocol.tasks import GUARD_IS_DOWN, Intent
 from ..protocol.text import digest
-from .hook_settings import WithHooks, has_our_hooks, set_our_hooks
-from .settings_files import Settings, edit_json, read_json
-
-T = TypeVar("T")
+from .hook_settings import first_of_ours, set_our_hooks
+from .payloads import decode, possible_paths
+from .registering import hook_line
 
 _TIMEOUT_S = 3  # The client keeps a shorter deadline of its own. Codex allows no more at the end.
-_LONGEST_PATH = 4_096
 
 OUR_TOOLS = "mcp__hardwon"
 
@@ -55,13 +51,6 @@ class Payload(Struct, kw_only=True):
     is_interrupt: bool | None = None
 
 
-def decode(data: str | bytes | Raw, expected: type[T]) -> T:
-    try:
-        return json.decode(data, type=expected)
-    except (DecodeError, RecursionError) as error:
-        raise UnreadablePayload(str(error)) from None
-
-
 class Report(NamedTuple):
     call: str
     activity: AnyActivity
@@ -73,12 +62,10 @@ class CommandHooks:
 
     tool_events: ClassVar[dict[str, str]]  # Each with the matcher for its tools.
     more_events: ClassVar[tuple[str, ...]] = ()
+    context_lasts_s: float = math.inf
     guard_event: str = "PreToolUse"
 
-    def settings_file(self) -> Path:
-        raise NotImplementedError
-
-    def set_server(self, server: McpServer | None) -> bool:
+    def hooks_file(self, project: Path | None) -> Path:
         raise NotImplementedError
 
     def read_tool(self, payload: Payload) -> AnyActivity | None:
@@ -92,7 +79,7 @@ class CommandHooks:
         """What a payload tells of the time before its own event."""
         return []
 
-    def translate(self, payload: str) -> list[Observation]:
+    def translate(self, event: str, payload: str) -> list[Observation]:
         fields = decode(payload, Payload)
         is_tool = fields.hook_event_name in self.tool_events
         seen = self.earlier(fields)
@@ -129,47 +116,36 @@ class CommandHooks:
             call=fields.tool_use_id,
             tool=fields.tool_name,
             is_shell=fields.tool_name in ("Bash", "PowerShell", "Monitor"),
-            arguments={name: paths for name, value in given.items() if (paths := _paths(value))},
+            arguments=possible_paths(given),
         )
 
     def denial(self, reason: str) -> bytes:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return json.encode({"hookSpecificOutput": {"hookEventName": self.guard_event, **decision}})
 
+    def hears(self, event: str) -> bool:
+        """At the others a host takes no context, or takes it for an order to go on."""
+        return event in ("SessionStart", "SubagentStart", "UserPromptSubmit", *self.tool_events)
+
     def reply(self, event: str, context: str) -> bytes:
         output = {"hookEventName": event, "additionalContext": context}
-        return json.encode({"hookSpecificOutput": output})
+        return json.encode({"hookSpecificOutput": output}) if context else b""
 
-    def install(self, client: Callable[[str], list[str]], server: McpServer, guard: bool) -> bool:
+    def set_hooks(self, files: Files, setup: Setup | None, project: Path | None) -> None:
         groups: dict[str, Settings] = {}
         events = dict.fromkeys((*_LIFE_CYCLE, *self.more_events), "") | self.tool_events
-        for event, matcher in events.items():
-            words = client(event)
-            if guard and event == self.guard_event:
-                matcher, words = "", [*words, "", self.denial(GUARD_IS_DOWN).decode()]
-            # A Python that cannot find its script exits 2, which these hosts take for a veto.
-            command = f"{shlex.join(words)} 2>/dev/null || true"
-            handler = {"type": "command", "command": command, "timeout": _TIMEOUT_S}
+        for event, matcher in events.items() if setup else ():
+            assert setup
+            arguments = [event]
+            if setup.guard and event == self.guard_event:
+                matcher, arguments = "", [event, "", self.denial(GUARD_IS_DOWN).decode()]
+            line = hook_line(setup, *arguments)
+            handler = {"type": "command", "command": line, "timeout": _TIMEOUT_S}
             groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
-        return self._set_hooks(groups) | self.set_server(server)
+        set_our_hooks(files, self.hooks_file(project), groups)
 
-    def is_installed(self) -> bool:
-        return has_our_hooks(read_json(self.settings_file(), WithHooks))
-
-    def uninstall(self) -> bool:
-        return self._set_hooks({}) | self.set_server(None)
-
-    def _set_hooks(self, groups: dict[str, Settings]) -> bool:
-        return edit_json(
-            self.settings_file(), WithHooks, lambda settings: set_our_hooks(settings, groups)
-        )
-
-
-def _paths(value: object) -> tuple[str, ...]:
-    """Nothing, unless all of it could be paths."""
-    items = cast(list[object], value) if isinstance(value, list) else [value]
-    paths = tuple(item for item in items if isinstance(item, str) and len(item) <= _LONGEST_PATH)
-    return paths if len(paths) == len(items) else ()
+    def installed_hook(self, files: Files, project: Path | None) -> list[str]:
+        return first_of_ours(files, self.hooks_file(project))
 
 
 _LIFE_CYCLE = (

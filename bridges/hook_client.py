@@ -74,7 +74,8 @@ def _spawn(home: str, argv: list[bytes], lock: int) -> None:
     posix.posix_spawn(
         argv[0],
         argv,
-        {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")},
+        {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")}
+        | {b"PYTHONUTF8": b"1"},
         file_actions=[
             (posix.POSIX_SPAWN_DUP2, lock, 0),
             (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
@@ -217,15 +218,15 @@ def _forward(home: str, host: str, event: str, payload: bytes, began: float) -> 
     return _spool(home, id_, message)
 
 
-def main() -> None:
-    home, began = sys.argv[0].rpartition("/")[0], time.monotonic()
+def main(home: str, arguments: list[str]) -> None:
+    began = time.monotonic()
     is_on = posix.environ.get(b"HARDWON_DISABLED", b"0") in (b"", b"0")
     payload, output = b"", None
 
     def leave(*_: object) -> None:
         try:
-            denies = output is None and is_on and sys.argv[4:] and _is_enforced(home, payload)
-            on_failure = sys.argv[4:5] if denies else sys.argv[3:4]
+            denies = output is None and is_on and arguments[3:] and _is_enforced(home, payload)
+            on_failure = arguments[3:4] if denies else arguments[2:3]
             posix.write(1, "".join(on_failure).encode() if output is None else output)
         finally:
             # This skips the interpreter's clean-up, which takes a tenth as long as its start.
@@ -237,10 +238,10 @@ def main() -> None:
         posix.umask(0o077)
         payload = _read_payload()
         if is_on:
-            output = _forward(home, sys.argv[1], sys.argv[2], payload, began)
+            output = _forward(home, arguments[0], arguments[1], payload, began)
     finally:
         leave()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[0].rpartition("/")[0], sys.argv[1:])

@@ -1,9 +1,37 @@
-"""The hosts that Hardwon knows."""
+"""The hosts that Hardwon knows. A bridge is imported only when its host is met."""
+
+import importlib
+import importlib.util
+from collections.abc import Iterator, Mapping
 
 from ..protocol.bridge import Bridge
-from .claude_code import ClaudeCode
-from .codex import Codex
 
-_BRIDGES: list[Bridge] = [Codex(), ClaudeCode()]
+# Each with the variables of which one is set in the shell of its agent.
+SESSION_VARIABLES = {
+    "codex": ("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
+    "claude-code": ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE"),
+    "gemini-cli": ("GEMINI_CLI",),
+    "antigravity": ("ANTIGRAVITY_AGENT",),
+    "dsh": ("DSH_SESSION_ID",),
+    "opencode": ("OPENCODE",),
+}
 
-HOSTS = {bridge.name: bridge for bridge in _BRIDGES}
+
+class _Hosts(Mapping[str, Bridge]):
+    def __getitem__(self, name: str) -> Bridge:
+        if name not in SESSION_VARIABLES:
+            raise KeyError(name)
+        return importlib.import_module(f".{name.replace('-', '_')}", __package__).BRIDGE
+
+    def __iter__(self) -> Iterator[str]:
+        return (
+            n
+            for n in SESSION_VARIABLES
+            if importlib.util.find_spec(f".{n.replace('-', '_')}", __package__)
+        )
+
+    def __len__(self) -> int:
+        return len(SESSION_VARIABLES)
+
+
+HOSTS = _Hosts()

@@ -1,85 +1,91 @@
-"""Change a file of settings in JSON or TOML, and leave the rest of it as it was."""
+"""Changes to files of settings, which leave the rest of each file as it was."""
 
 import codecs
 import copy
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from ..protocol.bridge import Settings
 from ..protocol.errors import HardwonError
+from . import json_text
 from .files import replace_file
 
-Settings = dict[str, Any]
+
+class Change(NamedTuple):
+    file: Path
+    before: bytes | None  # None if there is no such file.
+    after: bytes | None
 
 
-def edit_json(file: Path, shape: type, change: Callable[[Settings], None]) -> bool:
-    """`shape` is what the file must be for `change` to work. Returns whether it changed."""
+@dataclass
+class Draft:
+    """The `Files` of a bridge. Nothing is written before `commit`."""
 
-    def edit(text: str) -> str:
-        settings = json.loads(text if text.strip() else "{}")
-        msgspec.convert(settings, shape)
-        before = copy.deepcopy(settings)
-        change(settings)
-        return text if settings == before else _laid_out_like(text, settings)
+    _files: dict[Path, Change] = field(default_factory=dict[Path, Change])
 
-    return _edit(file, edit)
+    @property
+    def changes(self) -> list[Change]:
+        return [change for change in self._files.values() if change.before != change.after]
+
+    def commit(self) -> None:
+        """Removals go last: a host may not start if its settings name a file that is gone."""
+        for file, _, after in sorted(self.changes, key=lambda change: change.after is None):
+            if after is None:
+                file.unlink()
+            else:
+                replace_file(file, after)
+
+    def read(self, file: Path) -> str:
+        with _naming(file):
+            return (self._change(file).after or b"").decode("utf-8-sig")
+
+    def write(self, file: Path, text: str | None) -> None:
+        change = self._change(file)
+        bom = codecs.BOM_UTF8 if (change.before or b"").startswith(codecs.BOM_UTF8) else b""
+        after = None if text is None else bom + text.encode(errors="backslashreplace")
+        self._files[file] = change._replace(after=after)
+
+    def edit_json(self, file: Path, shape: type, change: Callable[[Settings], None]) -> None:
+        text = self.read(file)
+        with _naming(file):
+            settings = json_text.read(text)
+            msgspec.convert(settings, shape)
+            before = copy.deepcopy(settings)
+            change(settings)
+            if settings != before:
+                self.write(file, json_text.rewrite(text, settings))
+
+    def edit_toml(self, file: Path, change: Callable[[Settings], None]) -> None:
+        import tomlkit  # Here, because few commands edit any.
+
+        text = self.read(file)
+        with _naming(file):
+            document: Any = tomlkit.parse(text)
+            change(document)
+            if (edited := document.as_string()) != text:
+                self.write(file, re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited)
+
+    def _change(self, file: Path) -> Change:
+        if file not in self._files:
+            content = file.read_bytes() if file.exists() else None
+            self._files[file] = Change(file, content, content)
+        return self._files[file]
 
 
-def read_json(file: Path, shape: type) -> Settings:
-    found: Settings = {}
-    edit_json(file, shape, found.update)
-    return found
-
-
-def edit_toml(file: Path, change: Callable[[Settings], None]) -> bool:
-    import tomlkit  # Here, because the supervisor imports the bridges and never edits.
-
-    def edit(text: str) -> str:
-        document: Any = tomlkit.parse(text)
-        change(document)
-        edited: str = document.as_string()
-        return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text and edited != text else edited
-
-    return _edit(file, edit)
-
-
-def _edit(file: Path, edit: Callable[[str], str]) -> bool:
-    before = file.read_bytes() if file.exists() else b""
+@contextmanager
+def _naming(file: Path) -> Generator[None]:
     remedy = "It was left as it is. Correct it and try again."
     try:
-        text = before.decode("utf-8-sig")
-        edited = edit(text)
+        yield
     except json.JSONDecodeError as error:
         where = f"{file}, line {error.lineno}, column {error.colno}"
         raise HardwonError(f"{where}: {error.msg}. {remedy}") from None
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise HardwonError(f"{file}: {error}. {remedy}") from None
-    if edited != text:
-        bom = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-        replace_file(file, bom + edited.encode(errors="backslashreplace"))
-    return edited != text
-
-
-def _laid_out_like(original: str, settings: Settings) -> str:
-    indent = re.search(r'\n([ \t]+)"', original)
-    text = json.dumps(
-        settings, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False
-    )
-    text += "\n" if original.endswith("\n") or not original else ""
-    return text.replace("\n", "\r\n") if "\r\n" in original else text
-
-
-def put(settings: Settings, table: str, key: str, value: object) -> None:
-    """Set `table.key`. With None remove it, and the table too if that was all it held."""
-    if value is None and key in settings.get(table, {}):
-        del settings[table][key]
-        if table in settings and not settings[table]:
-            del settings[table]
-    elif value is not None and table not in settings:
-        settings[table] = {key: value}
-    elif value is not None and settings[table].get(key) != value:
-        settings[table][key] = value

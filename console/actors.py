@@ -48,6 +48,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             from ..actors.gateway.actor import Gateway
             from ..actors.gateway.checkpoint import Checkpoint
             from ..actors.gateway.commands import Router
+            from ..actors.gateway.courier import Courier
             from ..actors.gateway.places import Places
             from ..actors.gateway.recorder import Recorder
             from ..actors.gateway.spool import Spool
@@ -61,7 +62,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
                 recorder,
                 router,
                 checkpoint,
-                peers["retrieval"],
+                Courier(db, peers["retrieval"], feed),
                 peers["capture"],
                 feed,
                 process.lifetime,

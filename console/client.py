@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..bridges import hook_client
 from ..bridges.hook_client import NotRunning
-from ..bridges.hosts import HOSTS
+from ..bridges.hosts import SESSION_VARIABLES
 from ..protocol import wire
 from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
@@ -25,7 +25,7 @@ _WAIT_FOR_RESTART_S = 3
 
 
 def run_by_agent() -> bool:
-    return any(os.environ.get(name) for host in HOSTS.values() for name in host.session_variables)
+    return any(os.environ.get(name) for names in SESSION_VARIABLES.values() for name in names)
 
 
 def caller() -> Caller:

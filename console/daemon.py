@@ -1,4 +1,4 @@
-"""The supervisor's process: `python -m hardwon.console.daemon HOME [ACTOR]`.
+"""The supervisor's process: `hardwon supervise HOME [ACTOR]`.
 
 Clients start it, and hand it the data folder's lock as its input. Given an actor, it runs that
 one alone, for a supervisor that holds the other end of its input.
@@ -10,8 +10,7 @@ import sys
 from pathlib import Path
 
 
-def main() -> None:
-    home, *actor = sys.argv[1:]
+def main(home: str, *actor: str) -> str | None:
     os.umask(0o077)
     os.chdir(home)
     os.closerange(3, 4096)  # Whatever a host left open in its hook.
@@ -23,8 +22,4 @@ def main() -> None:
     gc.enable()
     # A hook passes through several threads, and must not wait long for a busy one at each.
     sys.setswitchinterval(0.0005)
-    sys.exit(wiring.run(Path(home), *actor))
-
-
-if __name__ == "__main__":
-    main()
+    return wiring.run(Path(home), *actor)

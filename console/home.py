@@ -29,6 +29,12 @@ def feed_address(home: Path) -> str:
     return f"ipc://{socket_folder(str(home))}/feed"
 
 
+def own_command() -> list[str]:
+    """By the link that it was called through, which outlasts an upgrade better than its target."""
+    if Path(sys.argv[0]).stem == "hardwon":
+        return [os.path.abspath(sys.argv[0])]
+    return [sys.executable, "-I", "-m", "hardwon.console.main"]
+
+
 def supervisor_command(home: Path) -> list[bytes]:
-    argv = [sys.executable, "-I", "-X", "utf8", "-m", "hardwon.console.daemon", home]
-    return [os.fsencode(word) for word in argv]
+    return [os.fsencode(word) for word in (*own_command(), "supervise", home)]

@@ -1,31 +1,63 @@
 """What the rest of Hardwon needs from a host."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from .events import Observation
 from .tasks import Intent, Rule
 
+Settings = dict[str, Any]
 
-class McpServer(NamedTuple):
-    command: list[str]
-    environment: dict[str, str]
+
+class Setup(NamedTuple):
+    """What a host is to run."""
+
+    home: Path  # The data folder.
+    # The hook client, which takes `EVENT [TEXT ON FAILURE [DENIAL]]` and the payload as its input.
+    # The first is fast. The second is for when the first cannot start, as after an upgrade.
+    clients: tuple[list[str], list[str]]
+    server: list[str]  # The MCP server.
+    guard: bool  # Whether each tool call must be asked about.
+
+
+class Files(Protocol):
+    """Changes to a host's files. None is made before all are known, and the user can see them."""
+
+    def read(self, file: Path) -> str:
+        """As it would be now, with no byte order mark. Empty if there is no such file."""
+        ...
+
+    def write(self, file: Path, text: str | None) -> None:
+        """None removes it."""
+        ...
+
+    def edit_json(self, file: Path, shape: type, change: Callable[[Settings], None]) -> None:
+        """`shape` is what the file must be for `change` to work."""
+        ...
+
+    def edit_toml(self, file: Path, change: Callable[[Settings], None]) -> None: ...
 
 
 class Bridge(Protocol):
     name: str
-    session_variables: tuple[str, ...]  # One of these is set in the shell of the host's agent.
+    program: str  # Its command.
     after_install: str  # What the user must still do.
-    guard_event: str  # The hook that can deny a tool call. Empty if the host has none.
+    # How long a card stays before the model if no compaction is reported. 0 is for one call.
+    context_lasts_s: float
+    guard_event: str  # The hook that can deny a tool call. Empty if the guard does not work here.
     rules: tuple[Rule, ...]  # What its own tools do.
 
-    def translate(self, payload: str) -> list[Observation]:
-        """What a hook's payload reports. Raises UnreadablePayload."""
+    def translate(self, event: str, payload: str) -> list[Observation]:
+        """What a hook's payload reports, oldest first. Raises UnreadablePayload."""
+        ...
+
+    def hears(self, event: str) -> bool:
+        """Can the reply to this hook reach the model? If not, a card waits for the next."""
         ...
 
     def reply(self, event: str, context: str) -> bytes:
-        """What a hook must print so that `context` reaches the model."""
+        """What a hook must print so that `context`, which may be empty, reaches the model."""
         ...
 
     def intent(self, payload: str) -> Intent | None:
@@ -34,16 +66,33 @@ class Bridge(Protocol):
 
     def denial(self, reason: str) -> bytes: ...
 
-    def settings_file(self) -> Path: ...
-
-    def install(self, client: Callable[[str], list[str]], server: McpServer, guard: bool) -> bool:
-        """Register `client(event)` for each event, and the server. Returns whether that is new."""
-        ...
-
-    def is_installed(self) -> bool: ...
-
-    def uninstall(self) -> bool: ...
-
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         """The host's id for the conversation that an MCP call came from, or ""."""
+        ...
+
+    def folder(self) -> Path:
+        """Where it keeps the user's settings. If that is there, the host is."""
+        ...
+
+    def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
+        """Make hooks, server and instruction be as `setup` says or, with None, be gone.
+
+        For one project, or with None for the user. Raises HardwonError if that cannot be done.
+        """
+        ...
+
+    def installed_hook(self, files: Files, project: Path | None) -> list[str]:
+        """One of its hooks as it stands in the host's files, ready to run. Empty if none does."""
+        ...
+
+    def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
+        """What the user must do before the host runs the hooks in `checkout`, or ""."""
+        ...
+
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        """Past conversations at or under `checkout`, each in order, with the time of each step.
+
+        A call has the same id here as from its hook, where the host gives one. Files are streamed,
+        and what cannot be read is skipped.
+        """
         ...

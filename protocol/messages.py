@@ -68,7 +68,8 @@ class MergeIndex(Struct, tag="merge_index", frozen=True):
 
 
 class Recall(Struct, tag="recall", frozen=True, kw_only=True):
-    event: Event
+    events: list[Event]  # Of one reader. The last is the newest.
+    context_lasts_s: float
 
 
 class Search(Struct, tag="search", frozen=True, kw_only=True):
@@ -205,6 +206,9 @@ class Backlog(Struct, tag="backlog", frozen=True, kw_only=True):
 
 
 # To the gateway.
+
+
+PROBE = b"hardwon probe "  # A payload that begins so is only echoed, for `hardwon doctor`.
 
 
 class Hook(Struct, tag="hook", frozen=True, kw_only=True):

@@ -107,11 +107,11 @@ def drop_from_context(compaction: Event) -> Statement:
     )
 
 
-def in_context(db: sqlite3.Connection, event: Event) -> set[tuple[str, int | None]]:
+def in_context(db: sqlite3.Connection, event: Event, since: float) -> set[tuple[str, int | None]]:
     """What this conversation or subagent holds already: each key, and each form of a revision."""
     rows = db.execute(
         "SELECT key, form || ' ' || memory, revision FROM showings"
-        " WHERE conversation = ? AND agent = ? AND in_context",
-        (event.conversation, event.agent),
+        " WHERE conversation = ? AND agent = ? AND in_context AND at >= ?",
+        (event.conversation, event.agent, since),
     ).fetchall()
     return {held for key, *memory in rows for held in ((key, None), tuple(memory))}

@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from hardwon.actors.privacy.redactor import Redactor
 from hardwon.actors.privacy.rules import load_rules
-from hardwon.bridges.hosts import HOSTS
+from hardwon.bridges.hosts import SESSION_VARIABLES
 
 from .lab import Lab
 
@@ -16,8 +16,8 @@ def lab(tmp_path, monkeypatch):
     lab = Lab(tmp_path.resolve())
     # Some requests are sent from this process, and may start the supervisor.
     monkeypatch.setenv("HOME", str(lab.home))
-    for bridge in HOSTS.values():
-        for name in bridge.session_variables:
+    for names in SESSION_VARIABLES.values():
+        for name in names:
             monkeypatch.delenv(name, raising=False)
     yield lab
     lab.close()

@@ -26,7 +26,10 @@ def payloads(host):
 
 
 def translate(host, payload):
-    return [seen.activity for seen in HOSTS[host].translate(json.dumps(payload))]
+    return [
+        seen.activity
+        for seen in HOSTS[host].translate(payload["hook_event_name"], json.dumps(payload))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,7 @@ def recorded(host, name):
     return json.loads((PAYLOADS / host / f"{name}.json").read_text())
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
 def test_unknown_events_tools_and_fields_are_ignored(host):
     payload = recorded(host, "08-PostToolUse")
     assert translate(host, payload | {"hook_event_name": "Novel"}) == []
@@ -107,7 +110,7 @@ def test_the_end_of_a_background_command_is_not_the_users_prompt():
     assert translate("claude-code", payload) == []
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["codex", "claude-code"])
 @pytest.mark.parametrize(
     "saved",
     [

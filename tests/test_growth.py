@@ -9,6 +9,7 @@ from hardwon.actors import binding
 from hardwon.actors.retrieval.recall import recall
 from hardwon.protocol.events import Event, Fault, Place, Ran, Started, Verdict
 from hardwon.protocol.memory import Body, Draft, Source
+from hardwon.protocol.messages import Recall
 from hardwon.storage import curation, cursors, journal, showings
 from hardwon.storage.migrations import migrate
 
@@ -55,7 +56,8 @@ def steps_of_a_hook(size):
         for key, known in (("5", True), ("new", False)):
             fault = Fault(key=key, line="", kind="code")
             ran = Ran(command="make", output="", verdict=Verdict(outcome="failure", fault=fault))
-            assert bool(recall(db, replace(event(5), activity=ran), {}, 2400, 0).text) == known
+            ask = Recall(events=[replace(event(5), activity=ran)], context_lasts_s=60)
+            assert bool(recall(db, ask, {}, 2400, 0).text) == known
         return len(steps)
 
 

@@ -137,6 +137,7 @@ def test_disabled_means_untouched(shop):
     assert chat.start() == ""
     assert sorted(file.name.split(".")[0] for file in shop.lab.data.iterdir()) == [
         "hardwon-hook",
+        "installed",
         "launcher",
     ]
 

@@ -105,9 +105,12 @@ def test_install_registers_the_server_and_uninstall_restores_the_files(lab):
         file.write_text(text)
     lab.ok("install", "codex", "claude-code")
     ours = tomllib.loads(config.read_text())["mcp_servers"]["hardwon"]
-    assert theirs[config] in config.read_text() and ours["env"] == {"HARDWON_HOME": str(lab.data)}
-    assert json.loads(state.read_text())["mcpServers"]["hardwon"]["args"][-3:] == [
+    assert theirs[config] in config.read_text() and ours["args"][:3] == [
         "mcp",
+        "--home",
+        str(lab.data),
+    ]
+    assert json.loads(state.read_text())["mcpServers"]["hardwon"]["args"][-2:] == [
         "--host",
         "claude-code",
     ]

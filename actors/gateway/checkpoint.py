@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ...protocol.messages import Hook
+from ...protocol.messages import PROBE, Hook
 from ...protocol.tasks import Judge
 from ...storage import journal, switches
 from ..runtime.reference import Reference
@@ -30,7 +30,7 @@ class Checkpoint:
             bridge and hook.event == bridge.guard_event and switches.is_on_anywhere(db, "guard")
         ):
             return b""
-        if not (intent := bridge.intent(text_of(hook))):
+        if hook.payload.startswith(PROBE) or not (intent := bridge.intent(text_of(hook))):
             return b""
         intent = replace(intent, cwd=real_folder(intent.cwd))
         await drain_spool()  # It may hold the message that voids the approval.

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...protocol.bridge import Bridge
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import AnyActivity, Compacted, Event, Observation, Ran
-from ...protocol.messages import Hook
+from ...protocol.messages import PROBE, Hook
 from ...protocol.text import digest, without_lone_surrogates
 from ...storage import journal, showings
 from ...storage.database import Database
@@ -63,9 +63,11 @@ class Recorder:
         return msgpack.encode(replace(hook, payload=text.encode()))
 
     def _read(self, hook: Hook) -> list[Observation]:
+        if hook.payload.startswith(PROBE):
+            return []
         if hook.host not in self.bridges:
             raise UnreadablePayload("the host is unknown")
-        seen = self.bridges[hook.host].translate(text_of(hook))
+        seen = self.bridges[hook.host].translate(hook.event, text_of(hook))
         return [
             replace(each, cwd=real_folder(each.cwd), activity=clean(each.activity, self.redactor))
             for each in seen

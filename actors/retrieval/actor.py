@@ -1,5 +1,6 @@
 """Retrieval answers questions about memory. It writes nothing."""
 
+import math
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -54,7 +55,7 @@ class Retrieval:
     async def _handle(self, message: Recall | ToRetrieval, reply: Reply) -> None:
         match message:
             case Recall():
-                await reply(await self._recall(message.event))
+                await reply(await self._recall(message))
             case ToRetrieval(request=Why(text=text)) if text:
                 trial = Event(
                     at=self.now(),
@@ -64,7 +65,7 @@ class Retrieval:
                     cwd="/",
                     activity=Prompted(text=text),
                 )
-                await reply(await self._recall(trial))
+                await reply(await self._recall(Recall(events=[trial], context_lasts_s=math.inf)))
             case ToRetrieval(request=Search() as request):
                 await reply(await self._search(message.place, request))
             case ToRetrieval():
@@ -72,13 +73,14 @@ class Retrieval:
             case _:
                 assert_never(message)
 
-    async def _recall(self, event: Event) -> Pack:
+    async def _recall(self, request: Recall) -> Pack:
+        event = request.events[-1]
         nearest: list[tuple[int, float]] = []
         if self.encoder and (question := await self.db.scan(lambda db: question_of(db, event))):
             ask = Nearest(project=event.place.project, text=question, notes_only=True, limit=5)
             nearest = await self._nearest(ask, _MEANING_FOR_A_HOOK_S)
         alike = meaning.bonuses(nearest)
-        return await self.db.scan(lambda db: recall(db, event, alike, self.budget, self.now()))
+        return await self.db.scan(lambda db: recall(db, request, alike, self.budget, self.now()))
 
     async def _search(self, place: Place, request: Search) -> list[Memory]:
         ask = Nearest(project=place.project, text=request.query, notes_only=False, limit=200)

@@ -33,29 +33,27 @@ def build_pack(
     work_room = WORK_BUDGET
     for offer in offers:
         memory = offer.memory
-        title = memory.body.title if memory else one_line(offer.text, 80)
         limit = min(room(), work_room) if offer.is_work else room()
         text = next((text for text in _forms(offer, now) if len(text) <= limit), "")
-        rule = offer.held or _rule_against(offer, taken, in_context)
+        showing = Shown(
+            key=offer.key,
+            memory=memory and memory.id,
+            revision=memory and memory.revision,
+            form=offer.form,
+            title=memory.body.title if memory else one_line(offer.text, 80),
+            characters=len(text),
+            why=offer.why,
+        )
+        rule = offer.held or ("it is in the context already" if is_in(in_context, showing) else "")
+        rule = rule or _rule_against(offer, taken)
         rule = rule or ("a notice waits" if waiting else "" if text else "it does not fit")
         if rule:
-            held.append(Held(memory=memory and memory.id, title=title, why=offer.why, rule=rule))
+            held.append(Held(memory=showing.memory, title=showing.title, why=offer.why, rule=rule))
             continue
         blocks.append(text)
         taken.append(offer)
+        shown.append(showing)
         work_room -= (len(text) + 1) * offer.is_work
-        id_, revision = (memory.id, memory.revision) if memory else (None, None)
-        shown.append(
-            Shown(
-                key=offer.key,
-                memory=id_,
-                revision=revision,
-                form=offer.form,
-                title=title,
-                characters=len(text),
-                why=offer.why,
-            )
-        )
     text = "\n".join(blocks) if blocks[1:] else ""
     told = list(notices[: len(notices) - len(waiting)])
     return Pack(at=now, text=text, notices=told, shown=shown, held=held, waiting=len(waiting))
@@ -67,12 +65,12 @@ def _forms(offer: Offer, now: float) -> list[str]:
     return [cards.card(offer.memory, now), cards.pointer(offer.memory, now)]
 
 
-def _rule_against(offer: Offer, taken: Sequence[Offer], in_context: InContext) -> str:
-    memory = offer.memory
-    if (offer.key and (offer.key, None) in in_context) or (
-        memory and (f"{offer.form} {memory.id}", memory.revision) in in_context
-    ):
-        return "it is in the context already"
+def is_in(context: InContext, shown: Shown) -> bool:
+    by_key = bool(shown.key) and (shown.key, None) in context
+    return by_key or (f"{shown.form} {shown.memory}", shown.revision) in context
+
+
+def _rule_against(offer: Offer, taken: Sequence[Offer]) -> str:
     if offer.key and any(offer.key == other.key for other in taken):
         return "a better card says the same thing"
     if any(_are_duplicates(offer, other) for other in taken):

@@ -1,11 +1,13 @@
 """From an event to its pack."""
 
+import math
 import sqlite3
 
 from msgspec.structs import replace
 
 from ...protocol import cards
 from ...protocol.events import Delegated, Event, Prompted, Started, Unrecognised
+from ...protocol.messages import Recall
 from ...protocol.packs import UNCONFIRMED, Offer, Pack
 from ...protocol.text import digest
 from ...storage import guard, journal, showings, switches
@@ -15,7 +17,7 @@ from . import notices
 from .for_faults import for_fault
 from .for_prompts import Likeness, for_prompt, for_triggers
 from .for_starts import for_compaction, for_start, for_task
-from .pack import build_pack
+from .pack import build_pack, is_in
 from .staleness import checked
 
 _MOST_PROMPTS = 500
@@ -52,18 +54,33 @@ def _task_of(db: sqlite3.Connection, start: Event) -> str:
     return "".join(waiting[:1])
 
 
-def recall(db: sqlite3.Connection, event: Event, alike: Likeness, budget: int, now: float) -> Pack:
-    question = question_of(db, event)
-    offers = for_task(db, event) if isinstance(event.activity, Started | Prompted) else []
-    offers += _own_offers(db, event) + (for_prompt(db, event, question, alike) if question else [])
+def recall(db: sqlite3.Connection, ask: Recall, alike: Likeness, budget: int, now: float) -> Pack:
+    event = ask.events[-1]
+    offers = [offer for each in reversed(ask.events) for offer in _offers(db, each, alike)]
     # A stale memory gives way to any that holds.
     offers = sorted((_checked(offer, event) for offer in offers), key=lambda o: o.form == "stale")
     if switches.read(db, "hints", event.place.project) == "on":
         offers = _with_a_hint(offers)
     due = notices.due(db, event)
-    in_context = showings.in_context(db, event)
+    in_context = showings.in_context(
+        db, event, now - ask.context_lasts_s if ask.context_lasts_s else math.inf
+    )
     in_context |= {(f"stale {n.memory}", n.revision) for n in due if n.news == "stale"}
-    return replace(build_pack(due, offers, in_context, budget, now), about=event.gist)
+    pack = replace(build_pack(due, offers, in_context, budget, now), about=event.gist)
+    if ask.context_lasts_s:
+        return pack
+    counted = showings.in_context(db, event, 0)  # What is only rendered again is not shown again.
+    return replace(pack, shown=[shown for shown in pack.shown if not is_in(counted, shown)])
+
+
+def _offers(db: sqlite3.Connection, event: Event, alike: Likeness) -> list[Offer]:
+    question = question_of(db, event)
+    offers = for_task(db, event) if isinstance(event.activity, Started | Prompted) else []
+    return (
+        offers
+        + _own_offers(db, event)
+        + (for_prompt(db, event, question, alike) if question else [])
+    )
 
 
 def _checked(offer: Offer, event: Event) -> Offer:

@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 
 from msgspec import Struct, field
 
-from ...protocol.bridge import McpServer
+from ...protocol.bridge import Files, Settings, Setup
 from ...protocol.errors import UNKNOWN_CONVERSATION
 from ...protocol.events import AnyActivity, Delegated, Interrupted, Prompted, Read, Unrecognised
 from ...protocol.tasks import Rule
-from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report, decode
-from ..settings_files import Settings, edit_json, put
+from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
+from ..payloads import decode
+from ..registering import put, server_entry, set_skill
 from . import interrupts, refusals, tools
 
 
@@ -23,6 +24,7 @@ class _Input(Struct):
 
 class _State(Struct, rename="camel"):
     mcp_servers: Settings = {}
+    projects: dict[str, Settings] = {}
 
 
 class _Permissions(Struct):
@@ -35,7 +37,7 @@ class _Allowing(Struct):
 
 class ClaudeCode(CommandHooks):
     name: str = "claude-code"
-    session_variables: tuple[str, ...] = ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE")
+    program: str = "claude"
     after_install: str = "New conversations use them, and may call Hardwon's MCP tools."
 
     tool_events: ClassVar[dict[str, str]] = {
@@ -55,29 +57,39 @@ class ClaudeCode(CommandHooks):
         Rule("WebSearch", "network"),
     )
 
-    def settings_file(self) -> Path:
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+    def folder(self) -> Path:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
-    def set_server(self, server: McpServer | None) -> bool:
+    def hooks_file(self, project: Path | None) -> Path:
+        """A project's hooks name this machine's paths, so they go where nothing is shared."""
+        return (
+            project / ".claude/settings.local.json" if project else self.folder() / "settings.json"
+        )
+
+    def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
         def register(state: Settings) -> None:
-            entry = server and {
-                "type": "stdio",
-                "command": server.command[0],
-                "args": server.command[1:],
-                "env": server.environment,
-            }
-            put(state, "mcpServers", "hardwon", entry)
+            own = dict(state.get("projects", {}).get(str(project), {})) if project else state
+            put(own, "mcpServers", "hardwon", setup and {"type": "stdio"} | server_entry(setup))
+            if project:
+                put(state, "projects", str(project), own or None)
 
         def allow(settings: Settings) -> None:
             allowed: list[str] = settings.get("permissions", {}).get("allow", [])
-            if bool(server) != (OUR_TOOLS in allowed):
+            if bool(setup) != (OUR_TOOLS in allowed):
                 theirs = [rule for rule in allowed if rule != OUR_TOOLS]
-                put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(server) or None)
+                put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(setup) or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-        return edit_json(state, _State, register) | edit_json(
-            self.settings_file(), _Allowing, allow
-        )
+        self.set_hooks(files, setup, project)
+        files.edit_json(self.hooks_file(project), _Allowing, allow)
+        files.edit_json(state, _State, register)
+        set_skill(files, self.hooks_file(project).with_name("skills"), setup)
+
+    def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
+        settings: Settings = {}
+        files.edit_json(self.hooks_file(project), dict, settings.update)
+        is_off = settings.get("disableAllHooks")
+        return f"Remove `disableAllHooks` from {self.hooks_file(project)}." if is_off else ""
 
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return "" if "sessionId" in meta else environment.get("CLAUDE_CODE_SESSION_ID", "")
@@ -122,3 +134,6 @@ class ClaudeCode(CommandHooks):
                 return tools.read_edit(payload)
             case _:
                 return Interrupted() if payload.is_interrupt else None
+
+
+BRIDGE = ClaudeCode()

@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from ...protocol.bridge import McpServer
+from ...protocol.bridge import Files, Setup
 from ...protocol.events import AnyActivity, Delegated, Edited, Ran
 from ...protocol.tasks import Rule
-from ..command_hooks import CommandHooks, Payload, decode
-from ..settings_files import edit_toml, put
+from ..command_hooks import CommandHooks, Payload
+from ..payloads import decode
+from ..registering import put, server_entry, set_skill
 from .patches import paths_of, read_patch
 from .transcript import find_execution
+from .trust import trusts_our_hooks
 
 
 class _Input(Struct):
@@ -27,7 +29,7 @@ class _Task(Struct):
 
 class Codex(CommandHooks):
     name: str = "codex"
-    session_variables: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    program: str = "codex"
     after_install: str = (
         "Codex runs no hook until you trust it: start `codex` and accept the hooks in its review."
     )
@@ -44,17 +46,25 @@ class Codex(CommandHooks):
         Rule("Bash", "execute"),
     )
 
-    def settings_file(self) -> Path:
-        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "hooks.json")
+    def folder(self) -> Path:
+        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
-    def set_server(self, server: McpServer | None) -> bool:
-        entry = server and {
-            "command": server.command[0],
-            "args": server.command[1:],
-            "env": server.environment,
-        }
-        config = self.settings_file().with_name("config.toml")
-        return edit_toml(config, lambda settings: put(settings, "mcp_servers", "hardwon", entry))
+    def hooks_file(self, project: Path | None) -> Path:
+        return (project / ".codex" if project else self.folder()) / "hooks.json"
+
+    def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
+        hooks, entry = self.hooks_file(project), setup and server_entry(setup)
+        self.set_hooks(files, setup, project)
+        files.edit_toml(
+            hooks.with_name("config.toml"), lambda c: put(c, "mcp_servers", "hardwon", entry)
+        )
+        set_skill(files, hooks.with_name("skills"), setup)
+
+    def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
+        is_trusted = trusts_our_hooks(
+            files, self.folder() / "config.toml", self.hooks_file(project)
+        )
+        return "" if is_trusted else self.after_install
 
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return str(meta.get("sessionId") or "")
@@ -93,3 +103,6 @@ def _read_command(payload: Payload) -> Ran:
         exit_code=execution.exit_code,
         cut_short="denied" if execution.status == "declined" else None,
     )
+
+
+BRIDGE = Codex()

@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from msgspec import json
 from ...bridges.hook_client import socket_folder
 from ...protocol.errors import HardwonError
 from ..client import Client
-from ..hook_command import install_client
+from ..hook_command import install_client, setup_for
 from ..output import report, say
 
 _FILES = {
@@ -37,7 +36,7 @@ class _Agent:
     host: str
     session: str
     project: Path
-    hook: Callable[[str], list[str]]
+    hook: list[str]
     seconds: float = 0  # That the last hook took.
 
     def run(self, command: str) -> tuple[str, str]:
@@ -53,7 +52,7 @@ class _Agent:
         event, fields = self._as_the_host_says(done.returncode, done.stdout)
         fields |= {"hook_event_name": event, "session_id": self.session, "cwd": str(self.project)}
         fields |= {"tool_name": "Bash", "tool_input": {"command": command}}
-        printed, self.seconds = _timed(self.hook(event), json.encode(fields))
+        printed, self.seconds = _timed([*self.hook, event], json.encode(fields))
         card = json.decode(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
         return done.stdout.strip().rpartition("\n")[2], card
 
@@ -94,9 +93,12 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
         say(args, f"   $ {command}", *([f"     {output}"] if output else []))
         return card
 
+    install_client(client.home)
     client.status()
     say(args, "1. In Claude Code, an agent meets an error and works out the fix.")
-    first = _Agent("claude-code", "first", project, install_client(client.home, "claude-code"))
+    first = _Agent(
+        "claude-code", "first", project, setup_for(client.home, "claude-code").clients[0]
+    )
     for command in ("python app.py", "python tools/stamp.py", "python app.py"):
         act(first, command)
     client.settle()
@@ -107,7 +109,7 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
         "2. Later the generated file is gone. In Codex, another command meets the same error.",
     )
     (project / "build_info.py").unlink()
-    hook = install_client(client.home, "codex")
+    hook = setup_for(client.home, "codex").clients[0]
     if not (card := act(_Agent("codex", "second", project, hook), "python tools/report.py")):
         raise HardwonError("The demo got no card, which is a fault in Hardwon. Please report it.")
     say(args, "", "3. The hook answers at once, and the agent reads this beside the error:", "")
@@ -125,12 +127,12 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
     )
 
 
-def _time_the_hook(project: Path, hook: Callable[[str], list[str]]) -> tuple[float, float]:
+def _time_the_hook(project: Path, hook: list[str]) -> tuple[float, float]:
     hooks: list[float] = []
     bare: list[float] = []
     for number in range(_TIMED_RUNS):
         agent = _Agent("codex", f"timed-{number}", project, hook)  # Each gets the card afresh.
         agent.run("python tools/report.py")
         hooks.append(agent.seconds)
-        bare.append(_timed([*hook("")[:3], "-c", "pass"], b"")[1])
+        bare.append(_timed([*hook[:3], "-c", "pass"], b"")[1])
     return statistics.median(hooks) * 1000, statistics.median(bare) * 1000

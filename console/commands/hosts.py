@@ -1,40 +1,93 @@
 """`install` and `uninstall`."""
 
+import re
+import shutil
+import sys
 from argparse import Namespace
-from collections.abc import Callable
+from pathlib import Path
 
 from ...bridges.hosts import HOSTS
-from ...protocol.bridge import Bridge
+from ...protocol.errors import HardwonError, for_people_only
+from .. import installation
+from ..client import Client, caller
 from ..home import data_folder
-from ..hook_command import install_in
-from ..output import report, say
+from ..installation import Site
+from ..output import confirmed, report, say
 
 
 def install(args: Namespace) -> None:
-    def add(bridge: Bridge) -> tuple[bool, str]:
-        changed = install_in(bridge, data_folder())
-        done = (
-            "MCP server registered, and hooks added to" if changed else "the hooks are already in"
-        )
-        return changed, f"{done} {bridge.settings_file()}\n  {bridge.after_install}"
-
-    _for_each_host(args, add)
+    home = data_folder()
+    _refuse_a_cache()
+    found = (n for n, host in HOSTS.items() if shutil.which(host.program) or host.folder().is_dir())
+    if not (sites := _sites(args, args.hosts or list(found))):
+        raise HardwonError(f"No host was found. Name one of: {', '.join(HOSTS)}.")
+    for site in sites:
+        if site.project and Site(site.host) in installation.sites(home):
+            raise HardwonError(
+                f"{site.host} has Hardwon for all projects already. To have it in this one only, "
+                f"first run `hardwon uninstall {site.host}`."
+            )
+    _change(args, home, sites, wanted=True)
 
 
 def uninstall(args: Namespace) -> None:
-    def remove(bridge: Bridge) -> tuple[bool, str]:
-        changed = bridge.uninstall()
-        done = "hooks removed from" if changed else "no hooks of ours in"
-        return changed, f"{done} {bridge.settings_file()}"
+    home = data_folder()
+    if installation.setup_for(home, "").guard:
+        for_people_only(caller(), "take the guard's hooks away")
+    everywhere = [
+        s for s in installation.sites(home) if s in _sites(args, [s.host]) or not args.project
+    ]
+    _change(args, home, _sites(args, args.hosts) or everywhere, wanted=False)
 
-    _for_each_host(args, remove)
+
+def _sites(args: Namespace, hosts: list[str]) -> list[Site]:
+    project = Client.here().status().root if args.project else ""
+    return [Site(host, project) for host in dict.fromkeys(hosts)]
 
 
-def _for_each_host(args: Namespace, edit: Callable[[Bridge], tuple[bool, str]]) -> None:
-    """Each is reported as it is done, since the next may be refused."""
+def _refuse_a_cache() -> None:
+    """uv and pipx mark the caches in which `uvx` and `pipx run` keep a program."""
+    for folder in Path(sys.prefix).parents:
+        if (folder / "CACHEDIR.TAG").exists():
+            tool = "pipx install" if "pipx" in folder.parts[-2:] else "uv tool install"
+            raise HardwonError(
+                f"This Hardwon runs from the cache {folder}, and its hooks would end when that is "
+                f"cleared. Install it to last, with `{tool} {_source()}`, and run this again."
+            )
+
+
+def _source() -> str:
+    """Where this copy came from, without a password."""
+    import json
+    import shlex
+    from importlib.metadata import distribution
+
+    origin = json.loads(distribution("hardwon").read_text("direct_url.json") or "{}")
+    url = "git+" * ("vcs_info" in origin) + origin.get("url", "hardwon")
+    return shlex.quote(re.sub(r"//[^/@:]+:[^/@]+@", "//", url))
+
+
+def _change(args: Namespace, home: Path, sites: list[Site], wanted: bool) -> None:
+    # All are planned first, so that one file which does not parse leaves all as they are.
+    planned = {site: installation.plan(home, site, wanted).changes for site in sites}
+    if args.dry_run or not args.hosts:
+        diffs = {
+            s: [line for c in cs for line in installation.diff(c)] for s, cs in planned.items()
+        }
+        say(args, *(line for lines in diffs.values() for line in lines))
+        if args.dry_run:
+            shown = {s.host: {"changed": bool(d), "diff": "\n".join(d)} for s, d in diffs.items()}
+            report(args, {"hosts": shown}, "Nothing was changed.")
+            return
+        names = ", ".join(str(site) for site, changes in planned.items() if changes)
+        if names and not args.yes and not confirmed(args, f"Make these changes for {names}?"):
+            raise HardwonError("Nothing was changed. To go ahead, name the hosts or add --yes.")
     results: dict[str, object] = {}
-    for name in args.hosts:
-        changed, text = edit(HOSTS[name])
-        results[name] = {"file": str(HOSTS[name].settings_file()), "changed": changed}
-        say(args, f"{name}: {text}")
-    report(args, {"hosts": results})
+    for site in sites:
+        files = [str(change.file) for change in installation.apply(home, site, wanted)]
+        results[site.host] = {"changed": bool(files), "files": files}
+        done = ("installed in" if wanted else "removed from") if files else ""
+        idle = "it is installed already" if wanted else "nothing of Hardwon's is there"
+        say(args, f"{site}: {done or idle}", *(f"  {file}" for file in files))
+        say(args, *[f"  {HOSTS[site.host].after_install}"] * wanted)
+    report(args, {"hosts": results}, *["Hardwon is installed in no host."] * (not sites))

@@ -1,5 +1,6 @@
 """`mcp`."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from ..client import Client
 
 
 def mcp(args: Namespace) -> None:
+    if args.home:  # Hosts pass a server little of their environment, and each in its own way.
+        os.environ["HARDWON_HOME"] = args.home
     client = replace(
         Client.here(), known_project_only=True, by="admin" if args.role == "admin" else "agent"
     )

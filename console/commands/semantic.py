@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ...bridges import embedders
-from ...bridges.settings_files import edit_toml
+from ...bridges.settings_files import Draft
 from ...protocol.errors import for_people_only
 from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings
@@ -23,7 +23,9 @@ def semantic(args: Namespace) -> None:
         embedders.open_embedder(load_settings(client.home, **settings), client.home).embed(
             ["ready"]
         )
-    edit_toml(client.home / "config.toml", lambda config: config.update(settings))
+    draft = Draft()
+    draft.edit_toml(client.home / "config.toml", lambda config: config.update(settings))
+    draft.commit()
     client.stop()
     if args.switch == "on":
         client.about_project(ManageJobs(action="run"), list[Job])

@@ -22,8 +22,8 @@ from ...protocol.tasks import (
     UpdateTask,
 )
 from ...protocol.text import ago, date
+from .. import installation
 from ..client import Client
-from ..hook_command import install_in
 from ..output import confirmed, report, say
 
 _STATUSES: dict[str, TaskStatus] = {"pause": "paused", "resume": "active", "cancel": "cancelled"}
@@ -64,17 +64,24 @@ def guard(args: Namespace) -> None:
 
 def _set_hooks(client: Client) -> list[str]:
     """The hook before each call is there exactly while some project needs it."""
-    if not (bridges := [bridge for bridge in HOSTS.values() if bridge.is_installed()]):
+    if not (sites := installation.sites(client.home)):
         return ["Hardwon is installed in no host, so no call is seen. Run `hardwon install`."]
-    changed = [bridge for bridge in bridges if install_in(bridge, client.home)]
-    return [f"{bridge.name}: its hooks have changed. {bridge.after_install}" for bridge in changed]
+    changed = [site for site in sites if installation.apply(client.home, site, wanted=True)]
+    return [
+        f"{site}: its hooks have changed. {HOSTS[site.host].after_install}" for site in changed
+    ] + [
+        f"{site}: the guard does not work in this host."
+        for site in sites
+        if not HOSTS[site.host].guard_event
+    ]
 
 
 def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     for_people_only(client.by, "approve")
     if not state.task:
         raise HardwonError(_NO_TASK)
-    known = list(dict.fromkeys(rule for bridge in HOSTS.values() for rule in bridge.rules))
+    hosts = [site.host for site in installation.sites(client.home)] or HOSTS
+    known = list(dict.fromkeys(rule for host in hosts for rule in HOSTS[host].rules))
     named = [_rule(text, known) for text in args.rules]
     # No path holds a shell or the network, so these are approved only by name.
     usual = [] if args.only else [rule for rule in known if rule.action in ("read", "write")]

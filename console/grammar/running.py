@@ -1,7 +1,15 @@
 """Commands that set Hardwon up, run it and look after it."""
 
-from ...bridges.hosts import HOSTS
+from argparse import ArgumentTypeError
+
+from ...bridges.hosts import SESSION_VARIABLES as HOSTS
 from .arguments import Commands, name
+
+
+def _host(argument: str) -> str:
+    if name(argument) not in HOSTS:
+        raise ArgumentTypeError(f"{argument!r} is none of {', '.join(HOSTS)}")
+    return name(argument)
 
 
 def add_to(commands: Commands) -> None:
@@ -12,9 +20,12 @@ def add_to(commands: Commands) -> None:
         ("install", "add Hardwon's hooks to a host's settings"),
         ("uninstall", "remove them again; the memory stays"),
     ):
-        commands.add(verb, f"hosts.{verb}", summary).add_argument(
-            "hosts", nargs="+", choices=HOSTS, type=name, metavar="HOST", help=" or ".join(HOSTS)
-        )
+        hosts = commands.add(verb, f"hosts.{verb}", summary)
+        every = f"{', '.join(HOSTS)}; with none, it finds them and asks"
+        hosts.add_argument("hosts", nargs="*", type=_host, metavar="HOST", help=every)
+        hosts.add_argument("--project", action="store_true", help="for this repository only")
+        hosts.add_argument("--dry-run", action="store_true", help="only print the changes")
+        hosts.add_argument("--yes", action="store_true", help="do not ask")
     commands.add("status", "supervisor.status", "count this project's events and memories")
     commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
     commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
@@ -38,6 +49,7 @@ def add_to(commands: Commands) -> None:
     )
 
     mcp = commands.add("mcp", "mcp.mcp", "serve the MCP tools on stdio; `install` registers this")
+    mcp.add_argument("--home", metavar="FOLDER", help="in place of HARDWON_HOME")
     mcp.add_argument("--host", choices=HOSTS, default="")
     mcp.add_argument(
         "--role", choices=["worker", "admin"], default="worker", help="an admin also reviews cases"

@@ -1,0 +1,88 @@
+"""Ask retrieval for a hook's pack, hand it over in time, and record that it was shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+import trio
+from msgspec import Raw
+
+from ...protocol.bridge import Bridge
+from ...protocol.errors import HardwonError
+from ...protocol.events import Event, Prompted, Started, Unrecognised
+from ...protocol.messages import Hook, Recall
+from ...protocol.packs import Pack
+from ...storage import memories, showings
+from ...storage.database import Database
+from .. import triggers
+from ..runtime.feed import Feed
+from ..runtime.inbox import Reply
+from ..runtime.reference import Reference
+
+_RECALL_LIMIT_S = 0.5
+_REPLY_MARGIN_S = 0.05  # For the reply to reach a client that is about to give up.
+_MOST_EVENTS, _MOST_READERS = 6, 200
+
+Reader = tuple[str, str]  # A conversation, and a subagent of it.
+
+
+@dataclass
+class Courier:
+    db: Database
+    retrieval: Reference
+    feed: Feed
+    # Events whose cards a host could not take yet, or must be given again. A restart drops them.
+    _owed: dict[Reader, list[Event]] = field(default_factory=dict[Reader, list[Event]])
+    _readers: WeakValueDictionary[Reader, trio.Lock] = field(
+        default_factory=WeakValueDictionary[Reader, trio.Lock]
+    )
+
+    async def deliver(
+        self, hook: Hook, bridge: Bridge, events: Sequence[Event], reply: Reply
+    ) -> Pack | None:
+        """Replies only if it returns a pack."""
+        last = events[-1]
+        reader = last.conversation, last.agent
+        asking = [e for e in events if e.agent == last.agent and self._calls_for_recall(e)]
+        owed = self._owed.pop(reader, [])
+        if not bridge.context_lasts_s and any(isinstance(e.activity, Prompted) for e in asking):
+            owed = [e for e in owed if isinstance(e.activity, Started)]  # A new turn has begun.
+        asking = [*(e for e in owed if e not in asking), *asking][-_MOST_EVENTS:]
+        hears = bridge.hears(hook.event)
+        if asking and not (hears and bridge.context_lasts_s):
+            self._owed[reader] = asking
+            if len(self._owed) > _MOST_READERS:
+                del self._owed[next(iter(self._owed))]
+        if not (hears and (asking or showings.untold(self.db.reader, last))):
+            return None
+        # Calls of one agent can fail alike at the same moment. Only the first gets the card.
+        async with self._readers.setdefault(reader, trio.Lock()):
+            ask = Recall(events=asking or [last], context_lasts_s=bridge.context_lasts_s)
+            pack = await self._pack_in_time(hook, ask)
+            if not pack or not (asking or pack.text):
+                return None
+            await reply(Raw(bridge.reply(hook.event, pack.text)))
+            with trio.CancelScope(shield=True):
+                await self.db.write(showings.record(last, pack))
+            return pack
+
+    def _calls_for_recall(self, event: Event) -> bool:
+        """Most steps do not, and those are spared the way to retrieval and back."""
+        if isinstance(event.activity, Prompted):
+            return bool(event.activity.text) and not event.activity.refusal
+        if event.fault or isinstance(event.activity, Started | Unrecognised):
+            return True
+        db, project = self.db.reader, event.place.project
+        return memories.has_triggers(db, project) and memories.has_triggers(
+            db, project, triggers.of_work(event)
+        )
+
+    async def _pack_in_time(self, hook: Hook, ask: Recall) -> Pack | None:
+        def time_left() -> float:
+            return hook.deadline_ms / 1000 - _REPLY_MARGIN_S - self.feed.now()
+
+        try:
+            pack = await self.retrieval.ask(ask, Pack, max(min(time_left(), _RECALL_LIMIT_S), 0))
+        except HardwonError:
+            return None
+        return pack if time_left() > 0 else None
