@@ -1,31 +1,59 @@
-"""Which task an event belongs to, and what it means for that task."""
+"""Which task an event belongs to, what it means for that task, and which guards it is under."""
 
 import sqlite3
+from collections.abc import Iterable
 
-from ..protocol.events import Ended, Event, Interrupted, Prompted, Ran, Started
-from ..storage import guard, journal, tasks
+from ..protocol.events import Ended, Event, Interrupted, Place, Prompted, Ran, Started
+from ..storage import guard, journal, switches, tasks
 from ..storage.journal import Bearing
-from .prompts.typed import only_goes_on
+from .prompts.typed import is_bare_continue
 
 NO_TASK = "", 0
 
 
-def task_at(
-    db: sqlite3.Connection, checkout: str, conversation: str, agent: str, at: float, call: str = ""
+def guarded_places(
+    db: sqlite3.Connection, place: Place, cwd: str, conversation: str
+) -> list[Place]:
+    """One for each project whose guard a conversation is under. No `cd` leaves one behind."""
+    if not switches.is_on_anywhere(db, "guard"):
+        return []
+    first = journal.first_of(db, conversation)
+    folders = [f"{cwd}/", *([f"{first.cwd}/"] if first else [])]
+    around = (
+        p for p in guard.marked(db, "") if any(f.startswith(f"{p.checkout}/") for f in folders)
+    )
+    places: dict[int, Place] = {}
+    for each in (
+        *guard.marked(db, conversation),
+        *([first.place] if first else []),
+        place,
+        *around,
+    ):
+        if switches.read(db, "guard", each.project) != "off":
+            places.setdefault(each.project, each)
+    return list(places.values())
+
+
+def task_in(
+    db: sqlite3.Connection, places: Iterable[Place], conversation: str, at: float
 ) -> tuple[str, int]:
-    """(id, revision). By when it happened and not when it came, so a late event keeps its own."""
+    """(id, revision) in the first of these places that has an open one."""
+    found = (tasks.latest(db, place.checkout, conversation, at) for place in places)
+    return next(((task.id, task.revision) for task in found if task and task.is_open), NO_TASK)
+
+
+def task_of(db: sqlite3.Connection, event: Event, call: str) -> tuple[str, int]:
+    """By when it happened and not when it came, so that a late event keeps its own."""
     if not tasks.any_declared(db):
         return NO_TASK
+    conversation = event.conversation
     if begun_under := guard.task_of_call(db, conversation, call):
         return begun_under
-    if agent and (dispatch := journal.dispatch_of(db, conversation, agent)):
+    if event.agent and (dispatch := journal.dispatch_of(db, conversation, event.agent)):
         return dispatch.task, dispatch.task_revision
-    # A conversation that walks into another repository takes its task along.
-    first = journal.first_of(db, conversation)
-    task = tasks.latest(
-        db, [checkout, *([first.place.checkout] if first else [])], conversation, at
-    )
-    return (task.id, task.revision) if task and task.is_open else NO_TASK
+    first = journal.first_of(db, conversation) or event
+    guarded = guarded_places(db, event.place, event.cwd, conversation)
+    return task_in(db, [*guarded, first.place, event.place], conversation, event.at)
 
 
 def bearing_of(event: Event) -> Bearing | None:
@@ -37,7 +65,7 @@ def bearing_of(event: Event) -> Bearing | None:
             | Ended(cleared=True)
         ):
             return "pause"
-        case Prompted(text=text) if not event.agent and not (text and only_goes_on(text)):
+        case Prompted(text=text) if not event.agent and not is_bare_continue(text):
             return "message"
         case _:
             return None

@@ -21,6 +21,7 @@ DEADLINE_S = 1.9
 LARGEST_PAYLOAD = 32 * 2**20
 LARGEST_SPOOL, MOST_SPOOLED = 128 * 2**20, 10_000
 RETRY_START_S = 10  # After a supervisor gave up, so that hooks do not each wait for another.
+REPLACED = "Hardwon was upgraded, and its supervisor is being replaced."
 GUARDED = "guarded"  # A file, which is there while the guard is on in any project.
 
 _LONGEST_SOCKET_FOLDER = 88  # A socket's whole path may have 103 bytes on macOS.
@@ -186,11 +187,29 @@ def _is_enforced(home: str, payload: bytes) -> bool:
             marks = [mark for mark in file.read().split(b"\0") if mark]
     except OSError as error:
         return not isinstance(error, FileNotFoundError)
+    folders = [*payload.partition(b'"cwd"')[2][:8192].split(b'"')[1:2]]
     try:
-        seen = payload + posix.getcwdb() + b"/"
-    except OSError:
-        seen = payload
-    return any(mark + b"/" in seen or mark + b'"' in seen for mark in marks)
+        folders.append(posix.getcwdb())
+        folders += [_repository_of(folder) for folder in folders]
+    except (OSError, ValueError):
+        pass
+    return any(
+        any((folder + b"/").startswith(mark + b"/") for folder in folders)
+        if mark.startswith(b"/")
+        else b'"' + mark + b'"' in payload
+        for mark in marks
+    )
+
+
+def _repository_of(folder: bytes) -> bytes:
+    """Where the `.git` file of a linked worktree leads."""
+    while folder:
+        try:
+            with open(folder + b"/.git", "rb") as link:
+                return link.read(8192).removeprefix(b"gitdir:").strip()
+        except OSError:
+            folder = folder.rpartition(b"/")[0]
+    return b""
 
 
 def _read_payload() -> bytes:
@@ -198,6 +217,21 @@ def _read_payload() -> bytes:
     while len(payload) > LARGEST_PAYLOAD and sys.stdin.buffer.read(2**20):
         pass  # A host may take a broken pipe for a failed hook.
     return payload
+
+
+def _ask(home: str, message: bytes, deadline: float) -> bytes:
+    """A supervisor that was upgraded says so and leaves. Then the new one is started and asked."""
+    reply = b""
+    while True:
+        try:
+            connection = connect(home, deadline, lambda: _installed_launcher(home))
+            reply = exchange(connection, message, deadline)
+        except ConnectionError:
+            if not reply:
+                raise
+        if reply != b"?" + REPLACED.encode():
+            return reply
+        time.sleep(0.05)
 
 
 def _forward(home: str, host: str, event: str, payload: bytes, began: float) -> bytes | None:
@@ -209,8 +243,7 @@ def _forward(home: str, host: str, event: str, payload: bytes, began: float) -> 
     id_ = f"{time.time_ns()}-{posix.urandom(6).hex()}"
     message = stamp(id_, now, now + WAIT_S, host, event, payload)
     try:
-        connection = connect(home, deadline, lambda: _installed_launcher(home))
-        reply = exchange(connection, message, deadline)
+        reply = _ask(home, message, deadline)
         if reply[:1] == b"+":
             return reply[1:]
     except OSError:

@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +18,7 @@ from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
 from ..protocol.messages import Command, GetStatus, ProjectRequest, Status, Stop
-from .home import data_folder, supervisor_command
+from .home import data_folder, installed_or_own_supervisor
 
 T = TypeVar("T")
 
@@ -109,9 +111,19 @@ class Client:
             time.sleep(0.01)
         raise HardwonError(self._stuck())
 
+    @contextmanager
+    def without_supervisor(self) -> Generator[None]:
+        """No other can start meanwhile, so the database is the caller's alone. Hooks spool."""
+        while (lock := hook_client.take_lock(str(self.home))) is None:
+            self.stop()
+        try:
+            yield
+        finally:
+            os.close(lock)
+
     def _exchange(self, message: object, start: bool) -> bytes:
         deadline = time.monotonic() + _WAIT_S
-        launcher = (lambda: supervisor_command(self.home)) if start else _no_launcher
+        launcher = (lambda: installed_or_own_supervisor(self.home)) if start else _no_launcher
         try:
             connection = hook_client.connect(str(self.home), deadline, launcher)
             return hook_client.exchange(connection, wire.encode(message), deadline)

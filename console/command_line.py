@@ -6,7 +6,7 @@ import os
 import sys
 
 from ..protocol.errors import HardwonError
-from .grammar import build_parser
+from .grammar import parse
 from .output import complain
 
 
@@ -14,7 +14,7 @@ def run() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    args = build_parser().parse_args()
+    args = parse(sys.argv[1:])
     module, function = args.function.split(".")
     try:
         getattr(importlib.import_module(f".commands.{module}", __package__), function)(args)

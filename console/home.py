@@ -38,3 +38,10 @@ def own_command() -> list[str]:
 
 def supervisor_command(home: Path) -> list[bytes]:
     return [os.fsencode(word) for word in (*own_command(), "supervise", home)]
+
+
+def installed_or_own_supervisor(home: Path) -> list[bytes]:
+    """The one that hooks start comes first, so that another copy of Hardwon does not serve them."""
+    launcher = home / "launcher"
+    installed = launcher.read_bytes().split(b"\0") if launcher.exists() else [b""]
+    return installed if os.access(installed[0], os.X_OK) else supervisor_command(home)

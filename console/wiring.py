@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -25,12 +25,14 @@ from ..actors.runtime.lifetime import Lifetime
 from ..actors.runtime.reference import Reference, open_reference
 from ..actors.runtime.supervisor import Child, Supervisor
 from ..actors.runtime.watchdog import Watchdog
-from ..bridges.hook_client import socket_folder
-from ..protocol.errors import HardwonError
+from ..bridges.hook_client import REPLACED, socket_folder
+from ..protocol.errors import HardwonError, Unavailable
+from ..protocol.memory import Body
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings, load_settings
 from ..storage import cursors, erasure, jobs
 from ..storage.database import open_database
+from . import upgrades
 from .actors import Process, make_actor
 from .home import database_file, feed_address, supervisor_command
 
@@ -81,7 +83,9 @@ async def _open_process(
                     open_reference(name, _address(name, home, settings), queue)
                 )
             feed = Feed(peers["notifier"].tell if peers else lambda _: None, time.time)
-            lifetime = Lifetime(settings.idle_exit_s, partial(_leave_if_disowned, home))
+            lifetime = Lifetime(
+                settings.idle_exit_s, partial(_check_home, home, upgrades.stamp(home))
+            )
             async with trio.open_nursery() as couriers:
                 for peer in peers.values():
                     couriers.start_soon(peer.deliver)
@@ -143,6 +147,12 @@ def _leave_if_disowned(home: Path) -> None:
     os._exit(0)  # pyright: ignore[reportPrivateUsage]
 
 
+def _check_home(home: Path, stamp: list[object]) -> None:
+    _leave_if_disowned(home)
+    if upgrades.stamp(home) != stamp:
+        raise Unavailable(REPLACED)
+
+
 async def _stop_on_signal(lifetime: Lifetime) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async for _ in signals:
@@ -174,9 +184,15 @@ async def _serve_alone(home: Path, settings: Settings, name: ActorName) -> None:
         nursery.cancel_scope.cancel()
 
 
+def _traces_of(bodies: list[Body]) -> Callable[[str], bool]:
+    from ..actors.traces import Traces  # Here, because few supervisors erase anything.
+
+    return Traces(bodies).are_in
+
+
 def _erase_what_was_forgotten(home: Path) -> None:
     """The lock is still held, so no other supervisor can start meanwhile."""
-    if erasure.erase_text(database_file(home)):
+    if erasure.erase_text(database_file(home), _traces_of):
         for file in home.glob("*.log*"):
             file.write_bytes(b"")
         erasure.erase_remains(database_file(home))
@@ -200,6 +216,7 @@ def run(home: Path, actor: str = "") -> str | None:
             trio.run(_serve_alone, home, settings, cast(ActorName, actor), instruments=watchdog)
         else:
             (home / "supervisor.lock").write_text(f"{os.getpid()}\n")  # For people to read.
+            upgrades.refresh_client(home)
             trio.run(_supervise, home, settings, instruments=watchdog)
             Watchdog.stop()
             _erase_what_was_forgotten(home)

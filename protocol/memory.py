@@ -41,6 +41,7 @@ Hold = Literal[
     "switches off verification",
     "raises rights",
     "destroys data",
+    "repeats a revoked fix",
 ]
 UNREPEATABLE: tuple[Hold, ...] = ("source edits", "too many steps", "one-off steps")
 

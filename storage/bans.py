@@ -35,3 +35,12 @@ def against(
     )
     bans = (Ban(h, json.decode(s, type=Setting), memory, why) for h, s, memory, why in rows)
     return [ban for ban in bans if overlap(ban.setting, setting)]
+
+
+def latest(db: sqlite3.Connection, project: int, limit: int) -> list[tuple[str, str]]:
+    """(memory, why), of the newest memories."""
+    select = (
+        f"SELECT DISTINCT memory, why FROM bans WHERE {OURS} AND why != 'forgotten'"
+        " ORDER BY (SELECT number FROM memories WHERE id = memory) DESC LIMIT ?"
+    )
+    return db.execute(select, (project, limit)).fetchall()

@@ -5,16 +5,18 @@ so nothing can be derived again from a text on its way out, and it may take as l
 """
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 from msgspec import json
 
 from ..protocol.governance import Erasure
-from ..protocol.memory import EVERYWHERE
-from ..protocol.traces import Traces
+from ..protocol.memory import EVERYWHERE, Body
 from . import memories, search
 from .database import Statement
+
+TracesOf = Callable[[list[Body]], Callable[[str], bool]]  # Does a text hold some of these?
 
 _HERE = f":project IN (project, {EVERYWHERE})"
 _NUMBER = "(SELECT number FROM memories WHERE id = :id)"
@@ -30,7 +32,8 @@ WHERE {_HERE} AND kind != 'erased' AND (holds(json_extract(body, '$.activity')) 
 _HOLDERS = f"""
 SELECT DISTINCT id, tier = 'work' AND kind != 'order'
 FROM memories JOIN revisions ON memory = number
-WHERE {_HERE} AND state != 'forgotten' AND holds(body) ORDER BY number
+WHERE ({_HERE} OR project = {EVERYWHERE}) AND state != 'forgotten'
+AND holds(body) ORDER BY number
 """
 _ERASE_COPIES = f"""
 DELETE FROM findings WHERE {_HERE}
@@ -76,12 +79,12 @@ def report(db: sqlite3.Connection, id_: str) -> Erasure | None:
     return next((json.decode(text, type=Erasure) for (text,) in db.execute(select, (id_,))), None)
 
 
-def erase_text(file: Path) -> bool:
+def erase_text(file: Path, traces_of: TracesOf) -> bool:
     """Returns whether the file needs `erase_remains`. If it is cut off, the next call goes on."""
     with closing(sqlite3.connect(file)) as db:
         for (id_,) in db.execute("SELECT memory FROM erasures WHERE report IS NULL").fetchall():
             with db:
-                done = json.encode(_erase(db, id_)).decode()
+                done = json.encode(_erase(db, id_, traces_of)).decode()
                 db.execute("UPDATE erasures SET report = ? WHERE memory = ?", (done, id_))
         return bool(unfinished(db))
 
@@ -96,9 +99,9 @@ def erase_remains(file: Path) -> None:
             db.execute("UPDATE erasures SET is_done = 1")
 
 
-def _erase(db: sqlite3.Connection, id_: str) -> Erasure:
+def _erase(db: sqlite3.Connection, id_: str, traces_of: TracesOf) -> Erasure:
     bodies = memories.bodies(db, id_)
-    db.create_function("holds", 1, Traces(bodies).are_in)
+    db.create_function("holds", 1, traces_of(bodies))
     (project,) = db.execute("SELECT project FROM memories WHERE id = ?", (id_,)).fetchone()
     steps = json.encode([body.fix for body in bodies]).decode() if bodies[0].fix else ""
     values = {"id": id_, "project": project, "blank": memories.FORGOTTEN.title, "steps": steps}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import json
 
+from ..protocol.events import Place
 from ..protocol.tasks import Approval, Judged
 from .database import Statement
 
@@ -60,21 +61,24 @@ def denials(db: sqlite3.Connection, project: int, limit: int) -> list[Judged]:
     return [Judged(at, who, tool, why, bool(enforced)) for at, who, tool, why, enforced in rows]
 
 
-def has_mark(db: sqlite3.Connection, project: int, mark: str) -> bool:
-    select = "SELECT 1 FROM guarded WHERE project = ? AND mark = ?"
-    return bool(db.execute(select, (project, mark)).fetchall())
+def marked(db: sqlite3.Connection, conversation: str) -> list[Place]:
+    """Where it was judged. With "", the folders in which the guard was ever on."""
+    select = "SELECT project, checkout FROM guarded WHERE conversation = ? ORDER BY rowid"
+    return [Place(project=p, checkout=c) for p, c in db.execute(select, (conversation,))]
 
 
-def add_marks(project: int, marks: Iterable[str]) -> Statement:
-    return Statement("INSERT OR IGNORE INTO guarded VALUES (?, ?)", [(project, m) for m in marks])
+def mark(conversation: str, places: Iterable[Place]) -> Statement:
+    rows = [(conversation, place.project, place.checkout) for place in places]
+    return Statement("INSERT OR IGNORE INTO guarded VALUES (?, ?, ?)", rows)
 
 
 def enforced_marks(db: sqlite3.Connection) -> list[str]:
-    """All the folders of the projects that are enforced, and their latest conversations."""
+    """The folders of the projects that are enforced, and their latest sessions."""
     rows = db.execute(
-        "SELECT mark FROM guarded JOIN switches USING (project)"
-        " WHERE name = 'guard' AND value = 'enforce'"
-        " ORDER BY mark GLOB '/*' DESC, guarded.rowid DESC LIMIT ?",
+        "SELECT iif(conversation = '', checkout,"
+        " substr(conversation, instr(conversation, ':') + 1))"
+        " FROM guarded JOIN switches USING (project) WHERE name = 'guard' AND value = 'enforce'"
+        " ORDER BY conversation != '', guarded.rowid DESC LIMIT ?",
         (_MOST_MARKS,),
     )
     return [mark for (mark,) in rows]

@@ -151,6 +151,11 @@ def for_fault(
     return load(db, numbers)
 
 
+def revoked_fixes(db: sqlite3.Connection, project: int, fault: str) -> list[Memory]:
+    select = "SELECT number FROM memories WHERE project = ? AND fault = ? AND +state = 'revoked'"
+    return load(db, db.execute(select, (project, fault)))
+
+
 def has_triggers(db: sqlite3.Connection, project: int, keys: Collection[str] | None = None) -> bool:
     """Any of these keys, or with None any at all."""
     select = f"SELECT 1 FROM triggers WHERE {OURS}"

@@ -212,11 +212,16 @@ CREATE TABLE judged_calls (
     tool TEXT NOT NULL,
     denial TEXT NOT NULL,
     enforced INTEGER NOT NULL,
-    UNIQUE (conversation, call)
+    UNIQUE (conversation, call, project)
 );
 CREATE INDEX calls_by_project ON judged_calls (project);
 CREATE INDEX calls_let_through ON judged_calls (task) WHERE denial = '';
-CREATE TABLE guarded (project INTEGER NOT NULL, mark TEXT NOT NULL, UNIQUE (project, mark));
+CREATE TABLE guarded (
+    conversation TEXT NOT NULL,  -- One that was judged there; or empty, for the folder itself.
+    project INTEGER NOT NULL,
+    checkout TEXT NOT NULL,
+    UNIQUE (conversation, project, checkout)
+);
 CREATE TABLE account_changes (at REAL NOT NULL);
 
 -- Owned by the scheduler.

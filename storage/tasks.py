@@ -2,7 +2,6 @@
 
 import math
 import sqlite3
-from collections.abc import Sequence
 
 from msgspec import json, structs
 
@@ -47,14 +46,14 @@ def project_of(db: sqlite3.Connection, id_: str) -> int | None:
 
 
 def latest(
-    db: sqlite3.Connection, checkouts: Sequence[str], conversation: str | None, at: float = math.inf
+    db: sqlite3.Connection, checkout: str, conversation: str | None, at: float = math.inf
 ) -> Task | None:
     """The one that was last begun or resumed for a conversation or, with None, for any."""
     row = db.execute(
-        "SELECT task FROM task_versions WHERE checkout IN (SELECT value FROM json_each(?1))"
+        "SELECT task FROM task_versions WHERE checkout = ?1"
         " AND (?2 IS NULL OR conversation IN ('', ?2)) AND at <= ?3"
         " ORDER BY active_since DESC LIMIT 1",
-        (json.encode(checkouts).decode(), conversation, at),
+        (checkout, conversation, at),
     ).fetchone()
     task = get(db, row[0], at) if row else None
     is_theirs = task and (conversation is None or task.conversation in ("", conversation))

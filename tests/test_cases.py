@@ -200,3 +200,14 @@ def test_a_proposal_waits_for_a_person_and_is_for_one_revision(shop):
 def test_a_worker_has_no_admin_tool_whatever_it_asks(shop):
     with serve(shop.lab, shop.path) as call:
         assert "no such tool" in call("problem_list", role="admin")
+
+
+def test_a_success_elsewhere_does_not_answer_a_case_that_still_fails(shop):
+    mend(shop.chat())
+    shop.chat().fails("cargo build", "error[E0432]: unresolved import `serde`")
+    case = cases(shop, "failure")[0]
+    with admin(shop) as call:
+        for events in ([4], [1, 4]):
+            assert "what failed in event 5" in call(
+                "submit_candidate", **LESSON, case=case["id"], events=events
+            )

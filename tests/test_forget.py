@@ -103,3 +103,20 @@ def test_an_erasure_that_was_cut_off_is_reported_and_finished(shop):
     shop.lab.stop()
     assert shop.lab.files_holding("okkawor") == [] and shop.cli("doctor") == {"findings": []}
     assert rows(shop, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_what_is_everyday_in_a_memory_takes_no_unrelated_event_with_it(shop):
+    shop.learn(command="pytest", error=missing("zebra"), passed_as="uv run pytest")
+    (fix,) = ids(shop.meet(missing("zebra"), "pytest"))
+    traceback = shop.load({"key": "a", "text": "Use pnpm", "error": missing("quagga")})["a"]
+    chat = shop.chat()
+    chat.prompt("It broke because pnpm_lock is outdated.")
+    chat.fails("python app.py", missing("yaml"))
+    chat.passes("uv run pytest")
+    assert [shop.cli("forget", id_, "--yes")["events"] for id_ in (traceback, fix)] == [0, 3]
+
+
+def test_forgotten_words_are_blocked_under_any_condition_and_a_personal_copy_is_named(shop):
+    note, mine = shop.remember(SECRET, "--when", "on CI"), shop.remember(SECRET, "--everywhere")
+    assert shop.cli("forget", note, "--yes")["also_held_by"] == [mine]
+    assert "forgotten" in shop.refusal("remember", SECRET, "--when", "at night")

@@ -49,7 +49,7 @@ def steps_of_a_hook(size):
         db.set_progress_handler(lambda: steps.append(1), 1)
         write(db, [journal.append(event(size), f"call-{size:020}", "", None)])
         showings.untold(db, event(5))
-        binding.task_at(db, "/shop", "c5", "", size)
+        binding.task_of(db, event(5), "call")
         journal.first_of(db, "c5")
         journal.work_around(db, event(5), 100)
         assert cursors.count_pending(db, 1) == 1

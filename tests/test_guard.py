@@ -220,6 +220,7 @@ def escape(chat):
     ("change", "why"),
     [
         (lambda c: c.prompt("Also delete the tests."), "new message"),
+        (lambda c: c.prompt("👎"), "new message"),
         (lambda c: c.project.cli("task", "set", "Add more."), "was changed"),
         (lambda c: c.project.cli("account-changed"), "account was changed"),
         (lambda c: c.project.cli("task", "pause"), "is paused"),
@@ -252,6 +253,9 @@ def test_a_subagent_is_bound_to_the_task_as_it_was_at_dispatch(guarded):
     guarded.cli("guard", "approve")
     late.send("SubagentStart")
     assert "after this subagent was dispatched" in write(early) and write(late, "b.py") == ""
+    guarded.cli("task", "set", "Another.", "--new")
+    guarded.cli("guard", "approve")
+    assert "after this subagent was dispatched" in write(late)
 
 
 def test_a_conversation_cannot_walk_out_of_the_guard(guarded):
@@ -263,6 +267,35 @@ def test_a_conversation_cannot_walk_out_of_the_guard(guarded):
     assert "new message" in write(chat, f"{guarded.path}/src/a")
 
 
+def test_it_holds_in_subfolders_nested_repositories_and_against_other_projects_tasks(lab):
+    shop, other = lab.project(git=False), lab.project("other")
+    nested = lab.project("shop/vendor/lib")
+    for project, rule in ((shop, "Read"), (other, "Bash")):
+        project.cli("task", "set", "Work.")
+        project.cli("guard", "approve", "--only", rule)
+    shop.cli("guard", "enforce")
+    assert write(shop.chat(cwd=f"{shop.path}/vendor")) and write(nested.chat())
+    visitor = other.chat()
+    visitor.start()
+    assert visitor.asks("Bash", command="ls") == ""
+    for cwd in (shop.path, other.path):
+        visitor.fields["cwd"] = str(cwd)
+        assert "no approved rule covers Bash" in visitor.asks("Bash", command="ls")
+
+
+def test_a_persons_goal_is_no_edit_of_an_agents_task_and_rules_keep_their_paths(shop):
+    (chat := shop.chat()).start()
+    with serve_for(chat) as call:
+        call("task_update", goal="Mine.", mode="execute")
+    assert shop.cli("task", "set", "Add coupons.", "--path", "src")["mode"] == "implementation"
+    shop.cli("guard", "enforce")
+    assert "Bash (in any folder)" in shop.text("guard", "approve", "Write=write", "Bash")
+    assert write(shop.chat()) == "" != write(shop.chat(), "b.py")
+    chat.prompt("One more thing.")
+    shop.cli("guard", "approve")
+    assert chat.asks("Bash", command="ls") == ""
+
+
 def test_it_fails_closed_where_it_is_enforced_and_nowhere_else(guarded):
     shop, wanderer, other = guarded, guarded.chat(), guarded.lab.project("shop2")
     other.cli("guard", "observe")
@@ -272,6 +305,10 @@ def test_it_fails_closed_where_it_is_enforced_and_nowhere_else(guarded):
     shop.lab.configure("broken")
     chat = shop.chat()
     assert "cannot be reached" in write(chat) == write(wanderer) and write(other.chat()) == ""
+    assert other.chat().asks("Write", file_path="a.md", content=f"See {shop.path}/README") == ""
+    shop.lab.git(shop.path, "commit", "-qm", "first", "--allow-empty")
+    shop.lab.git(shop.path, "worktree", "add", "-q", "../tree")
+    assert "cannot be reached" in write(shop.chat(cwd=f"{shop.lab.root}/tree/sub"))
     chat.prompt("A new message, which is spooled.")
     chat.env["HARDWON_DISABLED"] = "1"
     assert write(chat) == ""

@@ -337,3 +337,10 @@ def test_doctor_reports_and_changes_nothing(shop):
     assert rows(shop, "SELECT * FROM memories, history") == before
     assert shop.cli("supersede", twins[0], "--by", twins[1])["twins"] == []
     assert ids(told(shop)) == [twins[1]] and shop.load({"key": "b", "title": "b", "text": RULE})
+
+
+def test_a_revoked_fix_among_more_steps_waits_for_a_person(shop):
+    shop.learn("pip install pyyaml")
+    shop.cli("revoke", ids(shop.meet())[0], "--reason", "never pip")
+    shop.learn("pip install --upgrade pip", "pip install pyyaml")
+    assert "pyyaml" not in shop.meet() and "repeats a revoked fix" in shop.text("review")

@@ -89,6 +89,32 @@ def test_a_read_through_mcp_counts_as_shown_and_a_use_needs_a_showing(shop):
     assert "was revoked" in chat.passes("ls")
 
 
+def test_a_subagent_and_a_shell_that_read_a_memory_are_told_too(shop):
+    note, chat, other = shop.remember(RULE), shop.chat(), shop.chat()
+    (helper := chat.subagent()).send("SubagentStart")
+    with serve_for(chat) as call:
+        call("knowledge_read", id=note)
+    other.passes(f"hardwon show {note}", RULE)
+    successor = shop.remember("Something newer.")
+    shop.cli("supersede", note, "--by", successor)
+    assert all(f"superseded by {successor}" in reader.passes("ls") for reader in (helper, other))
+
+
+def test_withdrawn_words_do_not_return_through_work_history_or_a_personal_lesson(shop):
+    note, chat = shop.remember(RULE), shop.chat()
+    chat.stop(f"From memory: {RULE}")
+    (answer,) = (m["id"] for m in shop.search("vendor") if m["tier"] == "work")
+    shop.cli("revoke", note, "--reason", "no")
+    other = shop.lab.project("other")
+    other.remember(RULE, "--everywhere")
+    assert "drops rows" not in shop.chat().prompt(ASK) and "drops rows" in other.chat().prompt(ASK)
+    with serve_for(chat) as call:
+        assert (
+            call("work_memory_read", id=answer)
+            == f"refused: {answer} is outdated: it repeats {note}, which was revoked since."
+        )
+
+
 def test_staleness_follows_content_in_each_checkout(shop):
     shop.write("export.py", "LEDGER_BATCH = 500\n")
     shop.lab.git(shop.path, "add", ".")
@@ -185,6 +211,23 @@ NPM = '{"packages": {"node_modules/x/node_modules/react": {"version": "16.0.0"},
         ("redis 7", "requirements.txt", "redis==5.0.1\n", "unknown"),  # That is only its client.
         ("with workers 8 on port 8080", "requirements.txt", "", "holds"),
         ("flask 5000 is the port", "requirements.txt", "flask==3.0\n", "holds"),
+        *(
+            (f"Python {span}", ".python-version", "3.12", "holds")
+            for span in (
+                "3.9-3.12",
+                "3.10/3.12",
+                "3.10 through 3.13",
+                "3.11 on CI, python 3.12 locally",
+            )
+        ),
+        ("python3.9", ".python-version", "3.12", "stale"),
+        ("pydantic > 2", "uv.lock", UV, "holds"),
+        ("pydantic (<2)", "uv.lock", UV, "stale"),
+        ("without pydantic 1", "uv.lock", UV, "unknown"),
+        ("coverage is above 90", "requirements.txt", "coverage==7.1", "holds"),
+        ("when celery 4 workers run", "requirements.txt", "celery==5.3", "holds"),
+        ("django 4.2", "pyproject.toml", '# "django==3.2"', "unknown"),
+        ("Next.js 13", "package.json", '{"next": "^15"}', "stale"),
         ("host 10.0.0.1", "requirements.txt", "", "holds"),
     ],
 )

@@ -80,7 +80,7 @@ def _history(db: sqlite3.Connection, event: Event) -> list[Finding]:
 def _delivery(db: sqlite3.Connection, turn: list[Event], focus: str) -> list[Finding]:
     """A turn delivers if it changed files, or if its task was marked as delivered in it."""
     first, stop = turn[0], turn[-1]
-    task = tasks.latest(db, [stop.place.checkout], stop.conversation, stop.at)
+    task = tasks.latest(db, stop.place.checkout, stop.conversation, stop.at)
     if task and not task.is_open:
         earlier = tasks.get(db, task.id, first.at)
         task = None if earlier and not earlier.is_open else task

@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from ...protocol.events import Edit
 from ...protocol.identity import essence_of, fingerprint_of, overlap, setting_of
-from ...protocol.memory import Body, Draft, Memory
+from ...protocol.memory import Body, Draft, Fix, Memory
 from ...storage import bans, memories
 from ...storage.bans import Ban
 
-_WITHDRAWN = ("disputed", "revoked", "superseded", "forgotten")
+_WITHDRAWN = ("disputed", "revoked", "superseded", "expired", "forgotten")
 
 
 def bans_of(memory: Memory, bodies: Sequence[Body], fingerprint: str) -> Iterator[Ban]:
@@ -17,7 +18,9 @@ def bans_of(memory: Memory, bodies: Sequence[Body], fingerprint: str) -> Iterato
     for body in bodies:
         essence, setting = essence_of(body, fingerprint), setting_of(body, memory.fault)
         if memory.state in _WITHDRAWN:
-            yield Ban(essence, setting, memory.id, memory.state)
+            yield Ban(
+                essence, () if memory.state == "forgotten" else setting, memory.id, memory.state
+            )
         elif essence != current:
             yield Ban(essence, setting, memory.id, "revised")
         elif body != bodies[-1] and not body.fix:
@@ -59,6 +62,16 @@ def echoed(db: sqlite3.Connection, project: int, draft: Draft) -> Memory | None:
     published = memories.published_as(db, project, essence_of(draft.body, draft.fingerprint))
     setting = setting_of(draft.body, draft.fault)
     return next((m for m in published if overlap(setting_of(m.body, m.fault), setting)), None)
+
+
+def repeats_a_revoked_fix(db: sqlite3.Connection, project: int, draft: Draft) -> bool:
+    """With more steps around it, which may or may not be what it lacked."""
+
+    def parts(fix: Fix | None) -> set[str | Edit]:
+        return {part for part in (*fix.steps, fix.manner) if part} if fix else set()
+
+    revoked = memories.revoked_fixes(db, project, draft.fault or "")
+    return any(set() < parts(memory.body.fix) < parts(draft.body.fix) for memory in revoked)
 
 
 def twins_of(db: sqlite3.Connection, memory: Memory) -> list[Memory]:

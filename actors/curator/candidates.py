@@ -38,7 +38,7 @@ def submit(desk: Desk, request: SubmitCandidate) -> Plan:
     events = evidence.cited(desk.db, desk.project, request.events)
     if not events and not any(entry.text for entry in file.entries):
         raise HardwonError("Cite the events that the candidate rests on.")
-    if why := evidence.why_unsupported(desk.db, request.evidence, events, file.events):
+    if why := evidence.why_unsupported(desk.db, request.evidence, events, file):
         raise HardwonError(f"The citations do not support `{request.evidence}`: {why}.")
     body, fault = _cleaned(desk, request.body), None
     failure = next((event for event in reversed(events) if event.fault), None)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from ...protocol.cases import CaseFile
 from ...protocol.errors import HardwonError
 from ...protocol.events import Erased, Event, Prompted, Ran
 from ...protocol.memory import Evidence
@@ -32,7 +33,7 @@ def cited(db: sqlite3.Connection, project: int, seqs: Sequence[int]) -> list[Eve
 
 
 def why_unsupported(
-    db: sqlite3.Connection, claim: Evidence, events: Sequence[Event], case: Sequence[Event]
+    db: sqlite3.Connection, claim: Evidence, events: Sequence[Event], case: CaseFile
 ) -> str:
     match claim:
         case "model_reported":
@@ -49,19 +50,20 @@ def _is_observed(event: Event) -> bool:
     return is_work and not is_a_subagents_task
 
 
-def _why_no_success(db: sqlite3.Connection, events: Sequence[Event], case: Sequence[Event]) -> str:
+def _why_no_success(db: sqlite3.Connection, events: Sequence[Event], case: CaseFile) -> str:
     """What was left uncited counts too: the rest of the case, and what was done next."""
     success = next((event for event in reversed(events) if event.outcome == "success"), None)
     if not success:
         return "no cited call succeeded; one that merely completed is no success"
     passed = list(_commands(success, "passed"))
-    known = [*events, *case]
+    known = [*events, *case.events]
     before = [event for event in known if event.at <= success.at]
-    failures = [event for event in events if event.outcome == "failure"] or [
-        event for event in before if event.outcome == "failure"
-    ][-1:]
-    if failures and not _repeats(passed, failures[-1]):
-        return f"event {success.seq} does not run again what failed in event {failures[-1].seq}"
+    # It must answer the last failure that it cites, and the one that the case is about.
+    failures = [event for event in events if event.outcome == "failure"][-1:]
+    failures += case.events[:1] if case.case.kind == "failure" else []
+    for failure in failures:
+        if not _repeats(passed, failure):
+            return f"event {success.seq} does not run again what failed in event {failure.seq}"
     faults = {event.fault.key for event in failures if event.fault}
     files = {*turns.files_changed(before)}
     files |= {c.path(path) for c in passed for path in (c.call.script, *c.call.paths) if path}

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import assert_never
 
+from msgspec import structs
+
 from ...protocol.findings import Finding, Learned, Missed, Observed
 from ...protocol.governance import Govern
 from ...storage import cases, curation, memories
@@ -17,6 +19,8 @@ def effects_of(desk: Desk, finding: Finding) -> list[Statement]:
             # A fix is known by its fingerprint, and while it is disputed it still gathers evidence.
             if not draft.body.fix and admission.why_withheld(desk.db, desk.project, draft):
                 return []
+            if admission.repeats_a_revoked_fix(desk.db, desk.project, draft):
+                draft = structs.replace(draft, hold=draft.hold or "repeats a revoked fix")
             return curation.add(desk.project, [draft])
         case Missed():
             counted = curation.add_sources(desk.project, [(finding.fingerprint, finding.source)])

@@ -12,7 +12,7 @@ from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.lifetime import Lifetime
 from ..runtime.reference import Reference
-from . import news
+from . import news, readings
 from .checkpoint import Checkpoint
 from .commands import Router
 from .courier import Courier
@@ -78,6 +78,8 @@ class Gateway:
         )
         await reply(Raw(bridge.reply(hook.event, "") if bridge else b""))  # Ignored after a pack.
         self._announce(recorded)
+        for event in (each.event for each in recorded if each.is_new):
+            await readings.note_shell_readings(self.recorder.db, event)
         for item in news.of_pack(events[-1], pack) if pack else ():
             self.feed.post(item)
         return None

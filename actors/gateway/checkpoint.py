@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ...protocol.messages import PROBE, Hook
 from ...protocol.tasks import Judge
-from ...storage import journal, switches
+from ...storage import switches
+from .. import binding
 from ..runtime.reference import Reference
 from .recorder import Recorder, real_folder, text_of
 
@@ -35,15 +36,9 @@ class Checkpoint:
         intent = replace(intent, cwd=real_folder(intent.cwd))
         await drain_spool()  # It may hold the message that voids the approval.
         conversation = f"{hook.host}:{intent.session}"
-        first = journal.first_of(db, conversation)
-        places = [await self.recorder.places.of_conversation(conversation, intent.cwd)]
-        # Nobody leaves the guard behind by a `cd`.
-        places += [first.place] if first else []
-        modes = {switches.read(db, "guard", place.project): place for place in reversed(places)}
-        if not (place := modes.get("enforce") or modes.get("observe")):
-            return b""
-        ask = Judge(place=place, conversation=conversation, intent=intent)
-        why = await self.guard.ask(ask, str, self.limit_s)
-        return (
-            bridge.denial(f"[hardwon] The guard denies this call: {why}. {_REMEDY}") if why else b""
-        )
+        here = await self.recorder.places.of_conversation(conversation, intent.cwd)
+        for place in binding.guarded_places(db, here, intent.cwd, conversation):
+            ask = Judge(place=place, conversation=conversation, intent=intent)
+            if why := await self.guard.ask(ask, str, self.limit_s):
+                return bridge.denial(f"[hardwon] The guard denies this call: {why}. {_REMEDY}")
+        return b""

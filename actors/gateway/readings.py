@@ -1,12 +1,15 @@
-"""What an agent reads through MCP counts as shown, so that it too is told when that changes."""
+"""What an agent reads for itself counts as shown, so that it too is told when that changes."""
+
+import re
+from contextlib import suppress
 
 from ...protocol.errors import NOT_HINTED, UNKNOWN_CONVERSATION, HardwonError
-from ...protocol.events import Place
+from ...protocol.events import Event, Place, Ran
 from ...protocol.memory import Memory
 from ...protocol.messages import DeclareUse
 from ...protocol.packs import Shown
-from ...storage import memories, showings
-from ...storage.database import Database
+from ...storage import journal, memories, showings
+from ...storage.database import Database, Statement
 
 
 async def note_reading(
@@ -20,17 +23,37 @@ async def note_reading(
         raise HardwonError(f"{memory.id} is {memory.state}. Do not rely on it.")
     if memory.tier == "candidate" and not as_hint:
         raise HardwonError(f"{memory.id} is a candidate, which no person has confirmed.")
-    if conversation:
-        reading = Shown(
-            key="",
-            memory=memory.id,
-            revision=memory.revision,
-            form="read",
-            title="",
-            characters=0,
-            why="",
-        )
-        await db.write([showings.add(now, place, (conversation, ""), [reading])])
+    if memory.tier == "work" and memory.stale:
+        raise HardwonError(f"{memory.id} is outdated: {memory.stale[0]}.")
+    # A call does not say which of a conversation's agents made it.
+    agents = journal.agents_at_work(db.reader, conversation) if conversation else ()
+    await db.write([_reading(now, place, (conversation, agent), memory) for agent in agents])
+
+
+async def note_shell_readings(db: Database, event: Event) -> None:
+    command = event.activity.command if isinstance(event.activity, Ran) else ""
+    for id_ in (
+        re.findall(r"hardwon (?:review )?show (m_\w+)", command) if "hardwon" in command else ()
+    ):
+        with suppress(HardwonError):
+            memory = memories.get(db.reader, event.place.project, id_)
+            if memory.state == "active":
+                await db.write(
+                    [_reading(event.at, event.place, (event.conversation, event.agent), memory)]
+                )
+
+
+def _reading(at: float, place: Place, reader: tuple[str, str], memory: Memory) -> Statement:
+    shown = Shown(
+        key="",
+        memory=memory.id,
+        revision=memory.revision,
+        form="read",
+        title="",
+        characters=0,
+        why="",
+    )
+    return showings.add(at, place, reader, [shown])
 
 
 async def note_use(

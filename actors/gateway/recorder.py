@@ -75,24 +75,17 @@ class Recorder:
 
     async def _append(self, hook: Hook, stamp: str, seen: Observation) -> Recorded:
         conversation = f"{hook.host}:{seen.session}"
-        at, place = (
-            seen.at or hook.at_ms / 1000,
-            await self.places.of_conversation(conversation, seen.cwd),
-        )
-        task, revision = binding.task_at(
-            self.db.reader, place.checkout, conversation, seen.agent, at, seen.call
-        )
         event = Event(
-            at=at,
+            at=seen.at or hook.at_ms / 1000,
             host=hook.host,
             conversation=conversation,
             agent=seen.agent,
-            place=place,
+            place=await self.places.of_conversation(conversation, seen.cwd),
             cwd=seen.cwd,
             activity=seen.activity,
-            task=task,
-            task_revision=revision,
         )
+        task, revision = binding.task_of(self.db.reader, event, seen.call)
+        event = replace(event, task=task, task_revision=revision)
         statements = (
             [showings.drop_from_context(event)] if isinstance(seen.activity, Compacted) else []
         )

@@ -8,6 +8,7 @@ import trio
 from msgspec import msgpack
 
 from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError, for_people_only
+from ...protocol.events import Place
 from ...protocol.messages import News, ToGuard
 from ...protocol.tasks import (
     AccountChanged,
@@ -20,7 +21,7 @@ from ...protocol.tasks import (
     Task,
     UpdateTask,
 )
-from ...storage import guard, projects, switches, tasks
+from ...storage import guard, journal, projects, switches, tasks
 from ...storage.database import Database
 from .. import binding
 from ..privacy.redactor import Redactor
@@ -78,7 +79,7 @@ class Guard:
     def _task(self, command: ToGuard, id_: str) -> Task | None:
         db = self.db.reader
         if not id_:
-            return tasks.latest(db, [command.place.checkout], command.conversation or None)
+            return tasks.latest(db, command.place.checkout, command.conversation or None)
         if tasks.project_of(db, id_) != command.place.project:
             raise HardwonError(f"This project has no task {id_}.")
         return tasks.get(db, id_)
@@ -99,7 +100,10 @@ class Guard:
         project = command.place.project
         folders = [command.place.checkout, projects.root_of(self.db.reader, project)]
         await self.db.write(
-            [switches.save("guard", project, mode), guard.add_marks(project, folders)]
+            [
+                switches.save("guard", project, mode),
+                guard.mark("", (Place(project=project, checkout=f) for f in folders)),
+            ]
         )
         self._publish()
 
@@ -124,22 +128,28 @@ class Guard:
 
     async def _judge(self, ask: Judge) -> str:
         db, now, intent, project = self.db.reader, self.feed.now(), ask.intent, ask.place.project
-        bound = binding.task_at(db, ask.place.checkout, ask.conversation, intent.agent, now)
+        bound = binding.task_in(db, [ask.place], ask.conversation, now)
         (why,) = self.redactor.redact(self._why_denied(ask, bound))
+        why += f" (task {bound[0]})" if why and bound[0] else ""
         enforced = self._mode(project) == "enforce"
         judged = Judged(now, ask.conversation, intent.tool[:200], why, enforced)
-        marks = (ask.place.checkout, intent.session)
-        new_marks = [mark for mark in marks if not guard.has_mark(db, project, mark)]
-        call = intent.call or str(now)
+        dispatched = self._dispatched_under(ask) or bound
+        new = [] if ask.place in guard.marked(db, ask.conversation) else [ask.place]
+        marks = [guard.mark(ask.conversation, new), guard.mark("", new)]
         await self.db.write(
-            [guard.record(project, call, bound, judged), guard.add_marks(project, new_marks)]
+            [guard.record(project, intent.call or str(now), dispatched, judged), *marks]
         )
-        if new_marks:
+        if new:
             self._publish()
         if why:
             text = f"{'denied' if enforced else 'would deny'}: {why}"
             self.feed.post(News(at=now, kind="denial", project=project, actor="guard", text=text))
         return why if enforced else ""
+
+    def _dispatched_under(self, ask: Judge) -> tuple[str, int] | None:
+        agent = ask.intent.agent
+        dispatch = journal.dispatch_of(self.db.reader, ask.conversation, agent) if agent else None
+        return dispatch and (dispatch.task, dispatch.task_revision)
 
     def _why_denied(self, ask: Judge, bound: tuple[str, int]) -> str:
         db = self.db.reader
@@ -147,7 +157,9 @@ class Guard:
         approval = task and guard.approval_of(db, task.id)
         if (why := approvals.why_void(db, task, approval)) or not (task and approval):
             return why
-        if bound[1] != task.revision:
+        if (self._dispatched_under(ask) or bound) != bound:
             return "the task was changed after this subagent was dispatched"
+        if journal.bearing_since(db, ask.conversation, approval.at):
+            return "the user wrote a new message or interrupted after the approval"
         calls_made = guard.count_let_through(db, task.id) if task.budget else 0
         return rules.why_denied(ask.intent, task, approval, calls_made)

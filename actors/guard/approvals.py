@@ -11,7 +11,8 @@ from . import rules
 def approved(task: Task, request: ApproveRules, now: float) -> Approval:
     """Rules intersect with the scope: those outside it are left out."""
     if task.status != "active":
-        raise HardwonError(f"{task.id} is {task.status}. Only an active task can be approved.")
+        remedy = "Run `hardwon task resume` first." if task.is_open else "Declare a new task."
+        raise HardwonError(f"{task.id} is {task.status}. {remedy}")
     if request.revision != task.revision:
         raise HardwonError(f"{task.id} is at revision {task.revision}. Read it, then approve.")
     whys = {rule: rules.why_out_of_scope(task, rule.tool, rule.action) for rule in request.rules}
@@ -27,7 +28,7 @@ def why_void(db: sqlite3.Connection, task: Task | None, approval: Approval | Non
     if not task:
         return "no task is declared"
     if task.status != "active":
-        return f"the task is {task.status}"
+        return f"the task is {task.status}" + ", until `hardwon task resume`" * task.is_open
     if not approval:
         return "no person has approved the task"
     if approval.revision != task.revision:

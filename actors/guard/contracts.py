@@ -28,7 +28,9 @@ def updated(
 ) -> Task:
     """Returns `task` itself if it is so already, which makes an update safe to repeat."""
     begins = "goal" in update.contract and not update.id
-    if begins and (update.new or not (task and task.is_open)):
+    # A person's goal is for the checkout, and is no edit of what some agent has declared.
+    is_ours = task and task.is_open and (caller.conversation or not task.conversation)
+    if begins and (update.new or not is_ours):
         return _begun(task, update, caller, redact, now)
     if not task:
         raise HardwonError(
@@ -37,7 +39,11 @@ def updated(
     contract = _contract(asdict(contract_of(task)) | update.contract, task.checkout, redact)
     status = update.status or task.status
     is_revised = contract != contract_of(task)
-    if not is_revised and status == task.status:
+    # Some hosts tell of an interrupt only later, so a person may resume what still looks active.
+    resumes = status == "active" and (
+        task.status != status or (update.status and caller.by == "person")
+    )
+    if not (is_revised or resumes) and status == task.status:
         return task
     if not task.is_open:
         raise HardwonError(f"{task.id} is {task.status}, and stays so. Declare a new task.")
@@ -50,7 +56,7 @@ def updated(
     new = replace(task, **asdict(contract), status=status, version=task.version + 1)
     if is_revised:
         new = replace(new, revision=task.revision + 1, by=caller.by)
-    if status == "active" != task.status:  # It goes on with whoever resumed it.
+    if resumes:  # It goes on with whoever resumed it.
         owner = task.conversation and caller.conversation
         new = replace(new, active_since=now, conversation=owner)
     return new
@@ -66,7 +72,7 @@ def _begun(
     checkout = caller.place.checkout
     contract = _contract(update.contract, checkout, redact)
     if last and last.status == "active":
-        if contract_of(last) == contract:
+        if contract_of(last) == contract and last.conversation == caller.conversation:
             return last
         if caller.by != "person":
             raise HardwonError(f"{last.id} is still active. Deliver, pause or cancel it first.")

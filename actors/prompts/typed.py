@@ -53,3 +53,8 @@ def unquoted(prompt: str) -> str:
     """Without fenced blocks, quoted lines and long quotations."""
     prompt = re.sub(r"(?s)```.*?(?:```|$)", "\n", prompt)
     return re.sub(r"""(?m)^\s*>.*$|["“「](?:[^"“”「」\n]{30,400})["”」]""", " ", prompt).strip()
+
+
+def is_bare_continue(prompt: str) -> bool:
+    """Stricter, for where a mistake keeps an approval: "?" and "👎" are messages."""
+    return bool(re.fullmatch(r"\w[\w\s.,!。，！]{0,100}", prompt)) and only_goes_on(prompt)

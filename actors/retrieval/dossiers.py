@@ -7,6 +7,7 @@ from ...protocol.governance import Waiting
 from ...protocol.messages import Dossier
 from ...storage import cases, erasure, history, journal, memories, proposals, showings
 from .staleness import checked
+from .withdrawn import with_echoes
 
 _MOST_WAITING = 200
 
@@ -15,7 +16,7 @@ def dossier(db: sqlite3.Connection, place: Place, id_: str) -> Dossier:
     project = place.project
     if proposals.is_proposal(id_):
         id_ = proposals.get(db, project, id_).request.id
-    memory = checked(memories.get(db, project, id_), place.checkout)
+    memory = with_echoes(db, project, checked(memories.get(db, project, id_), place.checkout))
     sources = memories.sources(db, memory)
     cited = next((source.events for source in sources if source.worked and source.events), ())
     undecided = proposals.in_state(db, project, "waiting") + proposals.in_state(

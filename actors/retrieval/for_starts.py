@@ -4,13 +4,13 @@ import sqlite3
 
 from ...protocol import cards
 from ...protocol.events import Event, Prompted
-from ...protocol.identity import claim_of
 from ...protocol.messages import Handoff
 from ...protocol.packs import Offer
 from ...protocol.text import ago, one_line
-from ...storage import bans, journal, memories, sightings, tasks
+from ...storage import journal, memories, sightings, tasks
 from .. import turns
 from .pack import WORK_BUDGET
+from .withdrawn import is_withdrawn
 
 _RECENT_S = 3 * 86_400
 _MOST_EVENTS, _LAST_EVENTS = 300, 25  # Of a conversation's work: in all, and how it ended.
@@ -24,13 +24,18 @@ def handoff(db: sqlite3.Connection, conversation: str, most: int = _MOST_EVENTS)
     failing = [(command, run) for command, run, passed in turns.last_results(work) if not passed]
     last = journal.last_of(db, conversation)
     return Handoff(
-        task=last and tasks.latest(db, [last.place.checkout], conversation),
+        task=last and tasks.latest(db, last.place.checkout, conversation),
         goal=requests[0] if requests else "",
         focus=requests[-1] if requests else "",
-        constraints=turns.standing_constraints(requests),
+        constraints=_constraints(db, last.place.project, requests) if last else [],
         files=turns.files_changed(work),
         failing={command.text: run.fault.line if run.fault else "" for command, run in failing},
     )
+
+
+def _constraints(db: sqlite3.Connection, project: int, requests: list[str]) -> list[str]:
+    """One that was also an order may have been withdrawn."""
+    return [c for c in turns.standing_constraints(requests) if not is_withdrawn(db, project, c)]
 
 
 def for_start(db: sqlite3.Connection, event: Event) -> list[Offer]:
@@ -94,9 +99,7 @@ def for_task(db: sqlite3.Connection, event: Event) -> list[Offer]:
 def for_compaction(db: sqlite3.Connection, project: int, requests: list[str]) -> list[Offer]:
     """Hosts keep the goal and the files in their summaries. They drop the older rules."""
     kept: list[str] = []
-    for constraint in reversed(turns.standing_constraints(requests)):
-        if bans.against(db, project, claim_of(constraint), "", ()):
-            continue  # It was an order, and has been withdrawn.
+    for constraint in reversed(_constraints(db, project, requests)):
         if len(f"{_CONSTRAINTS}\n{cards.quoted(constraint, *kept)}") <= WORK_BUDGET:
             kept.insert(0, constraint)
     text = f"{_CONSTRAINTS}\n{cards.quoted(*kept)}"

@@ -45,7 +45,15 @@ _RUNTIMES = {
     "go": {"go.mod": r"(?m)^go (\d[\d.]*)"},
     "rust": {"rust-toolchain.toml": r'(?m)^channel\s*=\s*"(\d[\d.]*)"'},
 }
-_OTHER_NAMES = {"node.js": "node", "nodejs": "node", "golang": "go", "cpython": "python"}
+_OTHER_NAMES = {
+    "node.js": "node",
+    "nodejs": "node",
+    "golang": "go",
+    "cpython": "python",
+    "next.js": "next",
+    "vue.js": "vue",
+    "angular": "@angular/core",
+}
 # A package of such a name is a client, and its version says nothing of the program's.
 _PROGRAMS = words("""
     redis docker mysql mariadb postgres postgresql sqlite mongodb elasticsearch kubernetes java jdk
@@ -77,6 +85,7 @@ def files_read() -> list[str]:
 def _read(file: Path) -> str:
     try:
         is_fit = file.is_file() and file.stat().st_size <= _LARGEST_FILE
-        return file.read_text("utf-8-sig", "replace") if is_fit else ""
+        text = file.read_text("utf-8-sig", "replace") if is_fit else ""
     except OSError:
         return ""
+    return re.sub(r"(?m)(?:^|\s)#.*", "", text) if file.suffix == ".toml" else text

@@ -14,7 +14,7 @@ from .staleness import checked
 def due(db: sqlite3.Connection, event: Event) -> list[Notice]:
     notices: list[Notice] = []
     for notice in showings.untold(db, event):
-        memory, reason = memories.wherever(db, notice.memory), ""
+        memory, news, reason = memories.wherever(db, notice.memory), notice.news, ""
         if notice.news == "stale":
             if not (memory := checked(memory, notice.checkout)).stale:
                 continue
@@ -24,5 +24,6 @@ def due(db: sqlite3.Connection, event: Event) -> list[Notice]:
             is_ours = notice.checkout == event.place.checkout
             is_the_cause = last.action.startswith(notice.news) and last.by in ("person", "hardwon")
             reason = last.reason if is_ours and is_the_cause else ""
-        notices.append(replace(notice, text=cards.notice(memory, notice.news, reason)))
+            news = last.action if is_ours and is_the_cause else news  # It may name a successor.
+        notices.append(replace(notice, text=cards.notice(memory, news, reason)))
     return notices

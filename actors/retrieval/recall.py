@@ -19,6 +19,7 @@ from .for_prompts import Likeness, for_prompt, for_triggers
 from .for_starts import for_compaction, for_start, for_task
 from .pack import build_pack, is_in
 from .staleness import checked
+from .withdrawn import is_withdrawn_here
 
 _MOST_PROMPTS = 500
 _LONGEST_WAIT_FOR_A_SUBAGENT_S = 120
@@ -58,7 +59,9 @@ def recall(db: sqlite3.Connection, ask: Recall, alike: Likeness, budget: int, no
     event = ask.events[-1]
     offers = [offer for each in reversed(ask.events) for offer in _offers(db, each, alike)]
     # A stale memory gives way to any that holds.
-    offers = sorted((_checked(offer, event) for offer in offers), key=lambda o: o.form == "stale")
+    offers = sorted(
+        (_checked(db, offer, event) for offer in offers), key=lambda o: o.form == "stale"
+    )
     if switches.read(db, "hints", event.place.project) == "on":
         offers = _with_a_hint(offers)
     due = notices.due(db, event)
@@ -83,9 +86,11 @@ def _offers(db: sqlite3.Connection, event: Event, alike: Likeness) -> list[Offer
     )
 
 
-def _checked(offer: Offer, event: Event) -> Offer:
+def _checked(db: sqlite3.Connection, offer: Offer, event: Event) -> Offer:
     if not offer.memory or offer.held not in ("", UNCONFIRMED):
         return offer
+    if is_withdrawn_here(db, event.place.project, offer.memory):
+        return replace(offer, held="the same was withdrawn in this project")
     memory = checked(offer.memory, event.place.checkout)
     if memory.stale:
         return replace(offer, memory=memory, form="stale", text=cards.stale_pointer(memory))

@@ -31,7 +31,7 @@ def checked(memory: Memory, checkout: str) -> Memory:
     for conditions in (body.conditions, f"{body.tool} {body.version}"):
         for wanted in versions.wanted_in(conditions):
             file, present = _versions(wanted.name, checkout)
-            is_known = present and len(wanted.spec.lstrip("<>=~^ ").partition(".")[0]) <= 3
+            is_known = versions.is_plausible(wanted, present)
             if not (is_known or wanted.is_surely_a_version or manifests.is_a_program(wanted.name)):
                 continue
             match versions.judge(wanted, present):

@@ -25,9 +25,11 @@ _OR_MORE = {
 }
 _SPEC = rf"{_CLAUSE}(?:(?:\s*(?:,|or|and|\|\|)\s*|\s+){_CLAUSE})*"
 _NAMED = rf"(?a)(?P<name>@?\b[a-z][\w./-]*)(?:\s+|(?=[<>=~^!@]))@?(?P<spec>{_SPEC})(?![\w%]|\.\d)"
+_COUNTED = r" (?!is\b|was\b|has\b|apps|projects|builds)[a-z]+s\b"  # "celery 4 workers"
 # In such a condition, a version that does not match may be just what is meant.
 _HEDGED = (
-    r"(?a)\b(?:not|no|unless|except|until|or|other|to|upgrad\w+|migrat\w+)\b|n't|不|除|或|升级"
+    r"(?a)\b(?:not|no|without|unless|except|until|or|other|to|upgrad\w+|migrat\w+)\b"
+    r"|n't|不|除|或|升级"
 )
 
 
@@ -67,8 +69,8 @@ def _range(operator: str, text: str) -> Range:
             return Range(low, high)
         case ">=" | "+":
             return Range(low)
-        case ">":
-            return Range(high)
+        case ">":  # Whether 2.7 is "above 2" is a matter of taste, and so it is not called stale.
+            return Range((*numbers, 0, 0, 1))
         case "<":
             return Range(high=low)
         case "<=":
@@ -100,14 +102,28 @@ def ranges_of(spec: str) -> list[Range]:
 def wanted_in(conditions: str) -> Iterator[Wanted]:
     text = re.sub(r"[`*]\B|\B`|\b(?:is|version|at(?! least))\s", "", conditions.lower()[:1000])
     text = text.replace("≥", ">=").replace("≤", "<=")
+    text = re.sub(r"\b(python|node|ruby|php|go)(?=\d)", r"\1 ", text)
+    text = re.sub(r"(?<=[a-z])(?::\s*|\s*\()(?=[<>=~^]*\s*v?\d)", " ", text)
+    text = re.sub(rf"(?<= )({_NUMBER}) ?(?:[-–]|to|through) ?({_NUMBER})", r">=\1,<=\2", text)
+    text = re.sub(r"(?<=\d)/(?=\d)", " or ", text)
     for words, operator in _IN_WORDS.items():
         text = re.sub(rf"\b{words}(?=v?\d)", operator, text)
         text = re.sub(rf"\b{words}([a-z][\w.-]*) (?=v?\d)", rf"\1 {operator}", text)
     for words, operator in _OR_MORE.items():
         text = re.sub(rf"(v?{_NUMBER}) ?(?:{words})", rf"{operator}\1", text)
     is_hedged = bool(re.search(_HEDGED, re.sub(_NAMED, " ", text))) or "!=" in text
+    specs: dict[str, list[str]] = {}
     for found in re.finditer(_NAMED, text):
-        yield Wanted(found["name"], found["spec"], is_hedged)
+        if not (found["spec"].isdigit() and re.match(_COUNTED, text[found.end() :])):
+            specs.setdefault(found["name"], []).append(found["spec"])
+    for name, named in specs.items():
+        yield Wanted(name, " or ".join(named), is_hedged)
+
+
+def is_plausible(wanted: Wanted, present: Sequence[str]) -> bool:
+    """In "coverage above 90" the name is a package's, but the number is far from its version."""
+    asked, had = (re.search(r"\d+", text) for text in (wanted.spec, "".join(present[:1])))
+    return bool(asked and had and int(asked[0]) <= int(had[0]) + 10)
 
 
 def judge(wanted: Wanted, present: Sequence[str]) -> Verdict:

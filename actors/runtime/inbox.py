@@ -109,7 +109,7 @@ def _decode(decoder: msgpack.Decoder[M], data: bytes) -> M:
     try:
         return decoder.decode(data)
     except (DecodeError, UnicodeError) as error:
-        remedy = "If Hardwon was just upgraded, run `hardwon stop`."
+        remedy = "If you have two versions of Hardwon, run `hardwon install` with the newer."
         raise HardwonError(f"The request was not understood ({error}). {remedy}") from None
 
 

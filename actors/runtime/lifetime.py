@@ -5,19 +5,26 @@ from dataclasses import dataclass, field
 
 import trio
 
+from ...protocol.errors import Unavailable
+
 _BUSY_RECHECK_S = 1
 
 
 @dataclass
 class Lifetime:
     idle_exit_s: float
-    check_home: Callable[[], None]  # Does not return if the process has lost its data folder.
+    # Raises Unavailable if the program was replaced. Does not return if its data folder is gone.
+    check_home: Callable[[], None]
     _last_activity: float = field(default_factory=trio.current_time)
     first_request: trio.Event = field(default_factory=trio.Event)  # Set once it is answered.
     _stopped: trio.Event = field(default_factory=trio.Event)
 
     def note_activity(self) -> None:
-        self.check_home()
+        try:
+            self.check_home()
+        except Unavailable:
+            self.stop()
+            raise
         self._last_activity = trio.current_time()
 
     def stop(self) -> None:

@@ -42,7 +42,7 @@ class Codex(CommandHooks):
     rules: tuple[Rule, ...] = (
         Rule("apply_patch", "write", ("paths",)),
         Rule("view_image", "read", ("path",)),
-        Rule("update_plan", "read"),
+        *(Rule(tool, "read") for tool in ("update_plan", "collaborationspawn_agent")),
         Rule("Bash", "execute"),
     )
 

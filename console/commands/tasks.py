@@ -85,6 +85,9 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     named = [_rule(text, known) for text in args.rules]
     # No path holds a shell or the network, so these are approved only by name.
     usual = [] if args.only else [rule for rule in known if rule.action in ("read", "write")]
+    earlier = state.approval
+    if earlier and earlier.revision == state.task.revision and not (named or args.only):
+        usual = list(earlier.rules)
     rules = {rule.tool.casefold(): rule for rule in (*usual, *named)}
     if args.revision is None and not args.json:
         say(args, cards.task_card(state.task))
@@ -103,22 +106,23 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
 
 def _rule(text: str, known: list[Rule]) -> Rule:
     tool, action, arguments = (*re.split(r"[=:]", text.strip(), maxsplit=2), "", "")[:3]
-    if not action and (
-        rule := next((r for r in known if r.tool.casefold() == tool.casefold()), None)
-    ):
-        return rule
-    fields = {
-        "tool": tool,
-        "action": action.lower(),
-        "arguments": re.findall(r"[^,\s]+", arguments),
-    }
+    own = next((rule for rule in known if rule.tool.casefold() == tool.casefold()), None)
+    if own and not action:
+        return own
+    named = re.findall(r"[^,\s]+", arguments) or (own.arguments if own else ())
+    fields = {"tool": tool or None, "action": action.lower(), "arguments": named}
     try:
         return msgspec.convert(fields, Rule)
     except msgspec.ValidationError:
         raise HardwonError(
-            f"Say what {tool} does: {tool}=read, write, execute or network, and after a colon "
-            "the arguments that hold paths."
+            f"Say what {tool or 'a tool'} does: TOOL=read, write, execute or network, "
+            "and after a colon the arguments that hold paths."
         ) from None
+
+
+def _named(rule: Rule) -> str:
+    is_unbound = rule.action in ("write", "execute") and not rule.arguments
+    return rule.tool + " (in any folder)" * is_unbound
 
 
 def _lines(state: GuardState) -> list[str]:
@@ -136,7 +140,7 @@ def _lines(state: GuardState) -> list[str]:
         rows["Folders"] = ", ".join(state.approval.roots)
         for action in dict.fromkeys(rule.action for rule in state.approval.rules):
             rows[f"May {action}"] = ", ".join(
-                r.tool for r in state.approval.rules if r.action == action
+                _named(r) for r in state.approval.rules if r.action == action
             )
     if state.mode != "off":
         seen = state.last_call_at

@@ -1,12 +1,12 @@
 """The grammar of the command line. It imports no command, so that each pays only for itself."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 
 from . import governing, memories, running, tasks
 from .arguments import Commands
 
 
-def build_parser() -> ArgumentParser:
+def parse(words: list[str]) -> Namespace:
     parser = ArgumentParser(
         prog="hardwon",
         description="A local memory for coding agents: an error solved once is not solved twice.",
@@ -15,4 +15,6 @@ def build_parser() -> ArgumentParser:
     commands = Commands(parser)
     for group in (running, memories, governing, tasks):
         group.add_to(commands)
-    return parser
+    # Only by itself does a command take its options and its other words in any order.
+    own = commands.parser_of(words[0]) if words and "--" not in words else None
+    return own.parse_intermixed_args(words[1:]) if own else parser.parse_args(words)

@@ -9,6 +9,9 @@ class Commands:
     def __init__(self, parser: ArgumentParser) -> None:
         self._commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
+    def parser_of(self, name: str) -> ArgumentParser | None:
+        return self._commands.choices.get(name)
+
     def add(self, name: str, function: str, summary: str) -> ArgumentParser:
         """`function` is in a module of `commands/`."""
         added = self._commands.add_parser(name, help=summary, description=summary)

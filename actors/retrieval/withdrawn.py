@@ -1,0 +1,35 @@
+"""Keep withdrawn words from reaching an agent inside something that is itself still active."""
+
+import sqlite3
+
+from msgspec.structs import replace
+
+from ...protocol.identity import claim_of, setting_of
+from ...protocol.memory import Memory
+from ...storage import bans, memories
+from ..traces import Traces
+
+_MOST_COMPARED = 200
+
+
+def is_withdrawn(db: sqlite3.Connection, project: int, sentence: str) -> bool:
+    return bool(bans.against(db, project, claim_of(sentence), "", ()))
+
+
+def is_withdrawn_here(db: sqlite3.Connection, project: int, memory: Memory) -> bool:
+    """A personal lesson stays active when the same words are withdrawn in one project."""
+    if memory.scope != "everywhere":
+        return False
+    claim, setting = claim_of(memory.body.conclusion), setting_of(memory.body, memory.fault)
+    return bool(bans.against(db, project, claim, "", setting))
+
+
+def with_echoes(db: sqlite3.Connection, project: int, record: Memory) -> Memory:
+    """A record of work is stale if it repeats what was withdrawn or corrected since."""
+    for id_, why in bans.latest(db, project, _MOST_COMPARED) if record.tier == "work" else ():
+        bodies = memories.bodies(db, id_)
+        outdated = [body for body in bodies[: -1 if why == "revised" else None] if not body.fix]
+        is_current = why == "revised" and Traces(bodies[-1:]).are_in(record.body.conclusion)
+        if id_ != record.id and not is_current and Traces(outdated).are_in(record.body.conclusion):
+            return replace(record, stale=(f"it repeats {id_}, which was {why} since",))
+    return record

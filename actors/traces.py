@@ -1,0 +1,60 @@
+"""Whether some other text holds what a memory said: all of it, or a sentence or step of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import json
+
+from ..protocol.language.words import words_of
+from ..protocol.memory import Body
+from .patterns import words
+from .shell import vocabulary
+
+# In bytes, as a Chinese character says as much as three letters. Anything shorter stands in too
+# many places that have nothing to do with the memory.
+_SHORTEST_TEXT, _SHORTEST_SENTENCE = 8, 24
+_EVERYDAY = words("""
+    run exec python python3 npx sudo export source activate venv bin requirements txt dev upgrade
+    sh bash cd env example cp mkdir rm rf node_modules true false""")
+
+
+def _words(text: str) -> str:
+    """Alike for a text and for its JSON. Chinese has no spaces, so each character is a word."""
+    spaced = re.sub(r"\\+[nrt]", " ", text).casefold()
+    return " ".join(re.findall(r"[\u2e80-\ud7ff](?<=\w)|[^\W\u2e80-\ud7ff]+", spaced))
+
+
+def _is_particular(step: str, failed: str) -> bool:
+    """`uv run pytest` is run all day for other reasons. `pip install zebrafinch` is not."""
+    known = {*_EVERYDAY, *vocabulary.PROGRAMS, *vocabulary.GOALS, *vocabulary.MANAGERS}
+    own = (
+        set(_words(re.sub(r"(?<!\S)-\S+", "", step)).split()) - known - set(_words(failed).split())
+    )
+    return any(word.form != "generic" for word in words_of(" ".join(own)))
+
+
+def _pieces(body: Body) -> Iterator[tuple[str, int]]:
+    yield body.conclusion, _SHORTEST_TEXT
+    stated = body.error.rpartition("\n")[2]  # The lines before it are in any traceback.
+    for text in (body.title, body.conclusion, body.conditions, body.limits, stated):
+        for sentence in re.split(r"(?<=[.!?])\s|[。！？\n]", re.sub(r"\w*…$", "", text)):
+            yield sentence, _SHORTEST_SENTENCE
+    for step in (*body.fix.steps, body.fix.passed_as) if body.fix else ():
+        for line in [step] if isinstance(step, str) else step.added:
+            if _is_particular(line, body.command):
+                yield line, _SHORTEST_TEXT
+
+
+class Traces:
+    def __init__(self, bodies: Sequence[Body]) -> None:
+        pieces = (piece for body in bodies for piece in _pieces(body))
+        long = (text for text, least in pieces if len(text.strip().encode()) >= least)
+        self._pieces = {_words(json.encode(text).decode()) for text in long} - {""}
+        self._longest_words = {max(piece.split(), key=len) for piece in self._pieces}
+
+    def are_in(self, text: str) -> bool:
+        folded = text.casefold()
+        if not any(word in folded for word in self._longest_words):
+            return False
+        spaced = f" {_words(text)} "
+        return any(f" {piece} " in spaced for piece in self._pieces)
