@@ -15,7 +15,7 @@ def guarded_places(
     db: sqlite3.Connection, place: Place, cwd: str, conversation: str
 ) -> list[Place]:
     """One for each project whose guard a conversation is under. No `cd` leaves one behind."""
-    if not switches.is_on_anywhere(db, "guard"):
+    if not switches.projects_with(db, "guard"):
         return []
     first = journal.first_of(db, conversation)
     folders = [f"{cwd}/", *([f"{first.cwd}/"] if first else [])]

@@ -49,13 +49,15 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             from ..actors.gateway.checkpoint import Checkpoint
             from ..actors.gateway.commands import Router
             from ..actors.gateway.courier import Courier
+            from ..actors.gateway.ignoring import Ignoring
             from ..actors.gateway.places import Places
             from ..actors.gateway.recorder import Recorder
             from ..actors.gateway.spool import Spool
             from ..bridges.hosts import HOSTS
 
             places, spool = Places(db, os.path.realpath(Path.home())), Spool(process.home / "spool")
-            recorder = Recorder(db, HOSTS, process.redactor, places, spool)
+            ignoring = Ignoring(settings.ignore_paths, settings.ignore_commands)
+            recorder = Recorder(db, HOSTS, process.redactor, places, spool, ignoring)
             router = Router(recorder, peers, process.supervisor.troubles, limit_s, feed.now)
             checkpoint = Checkpoint(recorder, peers["guard"], limit_s)
             return Gateway(
@@ -66,6 +68,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
                 peers["capture"],
                 feed,
                 process.lifetime,
+                settings.keep_events_days,
             )
         case "retrieval":
             from ..actors.retrieval.actor import Retrieval

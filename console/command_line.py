@@ -6,8 +6,19 @@ import os
 import sys
 
 from ..protocol.errors import HardwonError
+from .client import run_by_agent
 from .grammar import parse
+from .home import data_folder
 from .output import complain
+
+_NOT_FOR_NEWS = ("mcp", "demo", "export", "updates")
+
+
+def _tell_of_updates() -> None:
+    if ((home := data_folder()) / "updates.json").exists():
+        from .updates import tell_and_look
+
+        tell_and_look(home)
 
 
 def run() -> int:
@@ -18,6 +29,8 @@ def run() -> int:
     module, function = args.function.split(".")
     try:
         getattr(importlib.import_module(f".commands.{module}", __package__), function)(args)
+        if not (args.json or args.command in _NOT_FOR_NEWS or run_by_agent()):
+            _tell_of_updates()
     except BrokenPipeError:  # The reader has seen enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:

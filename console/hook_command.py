@@ -29,6 +29,12 @@ def setup_for(home: Path, host: str) -> Setup:
     )
 
 
+def is_client_in_place(home: Path) -> bool:
+    launcher = home / "launcher"
+    program = launcher.read_bytes().partition(b"\0")[0] if launcher.exists() else b""
+    return any(home.glob(f"{CLIENT_NAME}.*.pyc")) and os.path.exists(program)
+
+
 def copy_client(home: Path) -> None:
     # Compiling the source on each run would cost a hook a fifth more.
     py_compile.compile(hook_client.__file__, str(_client_file(home)), doraise=True, optimize=2)

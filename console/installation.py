@@ -30,6 +30,7 @@ class Site(Struct, frozen=True):
 
 class _Record(Struct):
     sites: list[Site] = []
+    pythons: dict[str, str] = {}  # The interpreter that each site was given.
     made: set[str] = field(default_factory=set[str])  # Files and folders that were not there.
 
 
@@ -48,6 +49,10 @@ def sites(home: Path) -> list[Site]:
     return [site for site in _record(home).sites if not site.root or site.root.is_dir()]
 
 
+def python_of(home: Path, site: Site) -> str:
+    return _record(home).pythons.get(str(site), "")
+
+
 def plan(home: Path, site: Site, wanted: bool) -> Draft:
     draft = Draft()
     HOSTS[site.host].configure(draft, setup_for(home, site.host) if wanted else None, site.root)
@@ -63,6 +68,7 @@ def apply(home: Path, site: Site, wanted: bool) -> list[Change]:
     draft, record = plan(home, site, wanted), _record(home)
     if wanted:
         install_client(home)
+        record.pythons[str(site)] = setup_for(home, site.host).clients[0][0]
     for file, before, _ in draft.changes:
         if before is None:
             record.made |= {str(path) for path in (file, *file.parents) if not path.exists()}

@@ -1,11 +1,14 @@
-"""Reading a JSON Lines file of notes."""
+"""Notes as JSON Lines, for `import` and `export`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import astuple, replace
 
+from ..protocol.cards import fix_in_words
 from ..protocol.errors import HardwonError
+from ..protocol.memory import UNREPEATABLE, Category, Kind, Memory
 from ..protocol.messages import Note
 from ..protocol.text import without_lone_surrogates
 
@@ -13,18 +16,10 @@ LARGEST_FILE = 256 * 2**20
 LONGEST_NOTE = 100_000  # Characters, in all its fields.
 
 
-class _Line(msgspec.Struct):
-    key: str | int
-    text: str
-    title: str | None = None
-    error: str | None = None
-    command: str | None = None
-
-
 def check(note: Note) -> Note:
     if not note.text.strip():
         raise HardwonError("The note has no text")
-    check_length(note.title, note.text, note.conditions, note.error, note.command)
+    check_length(*(each for each in astuple(note) if isinstance(each, str)), *note.files)
     return note
 
 
@@ -61,13 +56,25 @@ def _cause(error: Exception) -> str:
 
 def _note(text: str) -> Note:
     fields = msgspec.json.decode(without_lone_surrogates(text), type=dict[str, Any])
-    line = msgspec.convert({name.strip().lower(): value for name, value in fields.items()}, _Line)
-    return check(
-        Note(
-            key=str(line.key),
-            title=line.title or "",
-            text=line.text,
-            error=line.error or "",
-            command=line.command or "",
-        )
+    given = {name.strip().lower(): value for name, value in fields.items() if value is not None}
+    if isinstance(given.get("key"), int):
+        given["key"] = str(given["key"])
+    if given.get("kind") not in get_args(Kind):  # Other tools' files have kinds of their own.
+        given.pop("kind", None)
+    if given.get("category") not in get_args(Category):
+        given.pop("category", None)
+    return check(msgspec.convert(given, Note))
+
+
+def line_of(memory: Memory) -> Note:
+    """What is not injected here is not injected where this is imported."""
+    body = memory.body
+    same = {name: getattr(body, name) for name in Note.__struct_fields__ if hasattr(body, name)}
+    note = Note(**same, key=memory.id, text=body.conclusion, signature=memory.fault or "")
+    if memory.hold in UNREPEATABLE:
+        text = f"`{body.command}` failed: {body.error}\n{fix_in_words(body)}"
+        return Note(key=memory.id, kind="changes", title=body.title, text=text)
+    waits = memory.tier == "candidate" or bool(memory.hold)
+    return replace(
+        note, waits=waits, text=fix_in_words(body), kind="note" if body.fix else body.kind
     )

@@ -6,11 +6,13 @@ from pathlib import Path
 
 
 def stamp(home: Path) -> list[object]:
-    """It changes with the program that hooks start, and with the code that this one runs.
+    """It changes with the settings, the program that hooks start, and the code that this one runs.
 
     Only the disk is compared, never two versions. So no two programs can oust each other in turn.
     """
     found: list[object] = []
+    with suppress(OSError):
+        found.append(_identity(f"{home}/config.toml"))
     with suppress(OSError):
         found.append(_identity(__file__))
         with open(f"{home}/launcher", "rb") as file:

@@ -131,6 +131,11 @@ def content(body: Body) -> str:
     return quoted(*lines, *(label + text for label, text in labelled.items() if text))
 
 
+def fix_in_words(body: Body) -> str:
+    """As a note would put it."""
+    return "\n".join([*_fix(body.fix or Fix()), body.conclusion]).strip()
+
+
 def _fix(fix: Fix) -> list[str]:
     steps = [f"`{step}`" if isinstance(step, str) else diff(step) for step in fix.steps]
     if len(steps) > 1:

@@ -112,7 +112,7 @@ class CheckUp(Struct, tag="check_up", frozen=True):
 
 class Symptom(Struct, frozen=True, kw_only=True):
     check: str
-    is_fault: bool = False  # The rest is advice.
+    level: Literal["ok", "advice", "fault"] = "advice"
     text: str
-    remedy: str
+    remedy: str = ""
     ids: list[str] = []

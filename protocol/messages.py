@@ -17,7 +17,7 @@ from .governance import (
     Propose,
     SwitchHints,
 )
-from .memory import Body, Caller, Memory, Source, State, Tier
+from .memory import Body, Caller, Category, Kind, Memory, Source, State, Tier
 from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
 
 ActorName = Literal[
@@ -34,15 +34,25 @@ class Wake(Struct, tag="wake", frozen=True):
 # To the curator.
 
 
-class Note(Struct, frozen=True, kw_only=True):
+class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
     key: str
     title: str = ""
     text: str
     conditions: str = ""
+    limits: str = ""
     on: str = ""
     error: str = ""
     command: str = ""
-    files: dict[str, str] = {}  # Absolute paths, with the SHA-256 of their content.
+    files: dict[str, str] = {}  # Paths, with the SHA-256 of their content.
+    # The rest is what an export has.
+    kind: Kind = "note"
+    waits: bool = False  # For a person's approval.
+    signature: str = ""  # The fault's key, where the one line of `error` does not tell it.
+    category: Category | None = None
+    tool: str = ""
+    version: str = ""
+    error_code: str = ""
+    environment: str = ""
 
 
 class AddNotes(Struct, tag="add_notes", frozen=True, kw_only=True):
@@ -117,6 +127,22 @@ class Handoff(Struct, frozen=True, kw_only=True):
     failing: dict[str, str]  # Each command with its fault.
 
 
+class Export(Struct, tag="export", frozen=True, kw_only=True):
+    after: int  # The number of the last memory of the page before.
+
+
+class ListProjects(Struct, tag="list_projects", frozen=True):
+    pass
+
+
+class Project(Struct, frozen=True, kw_only=True):
+    id: int
+    roots: list[str]
+    events: int
+    memories: int
+    is_off: bool
+
+
 class ListStumbles(Struct, tag="list_stumbles", frozen=True):
     pass
 
@@ -140,6 +166,8 @@ Question = (
     | ListCases
     | ShowCase
     | CheckUp
+    | Export
+    | ListProjects
     | ListStumbles
     | Why
     | GetHandoff
@@ -226,6 +254,13 @@ class GetStatus(Struct, tag="get_status", frozen=True):
     pass
 
 
+LOSSES = {
+    "too_large": "over 32 MiB",
+    "spool_full": "while the spool was full",
+    "unreadable": "that could not be read",
+}
+
+
 class Status(Struct, frozen=True, kw_only=True):
     pid: int
     project: int
@@ -238,7 +273,13 @@ class Status(Struct, frozen=True, kw_only=True):
     cards: int
     set_aside: int
     lost: dict[str, int]  # Payloads that were not recorded, by cause.
+    unreadable: dict[str, int]  # Those of them that did not parse, by host.
+    is_off: bool
     troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
+
+
+class Pause(Struct, tag="pause", frozen=True, kw_only=True):
+    paused: bool
 
 
 class Consult(Struct, tag="consult", frozen=True, kw_only=True):
@@ -253,7 +294,9 @@ class DeclareUse(Struct, tag="declare_use", frozen=True, kw_only=True):
     revision: int | None
 
 
-ProjectRequest = GetStatus | Consult | DeclareUse | Curation | Guarding | ManageJobs | Question
+ProjectRequest = (
+    GetStatus | Pause | Consult | DeclareUse | Curation | Guarding | ManageJobs | Question
+)
 
 
 class Command(Struct, tag="command", frozen=True, kw_only=True):

@@ -8,12 +8,16 @@ import msgspec
 from .errors import HardwonError
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
+Pattern = Annotated[str, msgspec.Meta(pattern=r"[^/\s]")]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     idle_exit_s: Seconds = 1800
     hang_limit_s: Seconds = 10
     pack_characters: Annotated[int, msgspec.Meta(ge=400, le=9000)] = 2400
+    keep_events_days: Annotated[int, msgspec.Meta(ge=0)] = 90  # 0 keeps them for ever.
+    ignore_paths: tuple[Pattern, ...] = ()
+    ignore_commands: tuple[Pattern, ...] = ()
     semantic: Literal["off", "onnx", "ollama"] = "off"
     semantic_model: str = ""
     ollama_port: int = 11434

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import json
 
 from ..protocol.identity import Setting, overlap
-from .database import Statement
 from .memories import OURS
+from .statements import Statement
 
 
 class Ban(NamedTuple):

@@ -7,7 +7,7 @@ from msgspec import json
 from ..protocol.cases import Case, CaseFile, Entry
 from ..protocol.errors import HardwonError
 from . import journal
-from .database import Row, Statement
+from .statements import Row, Statement
 
 _SELECT = f"SELECT {', '.join(Case.__struct_fields__)} FROM cases"
 _MOST_EVENTS = 1_000  # The last ones of a case.

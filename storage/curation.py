@@ -9,8 +9,8 @@ from msgspec import json
 from ..protocol.identity import essence_of
 from ..protocol.memory import Body, Draft, Memory, Source
 from . import search
-from .database import Statement
 from .memories import NUMBER
+from .statements import Statement
 
 _ADD_MEMORY = """
 INSERT INTO memories

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from .database import Statement
+from .statements import Statement
 
 
 class Cursor(NamedTuple):

@@ -6,20 +6,17 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import aiosqlite
 import trio
 from anyio.from_thread import start_blocking_portal
 
-from ..protocol.errors import HardwonError
-from .migrations import migrate
+from .opening import connect, prepare
+from .statements import Row, Statement
 
 T = TypeVar("T")
 
-Row = Sequence[Any]
-
-_SMALL_CACHE = "PRAGMA cache_size = -512"  # In KiB. The system caches the file as well.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_READONLY,
@@ -29,11 +26,6 @@ _OUTAGES = {
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_NOTADB,
 }
-
-
-class Statement(NamedTuple):
-    sql: str
-    rows: Sequence[Row | dict[str, Any]]  # It runs once for each.
 
 
 def is_outage(error: BaseException) -> bool:
@@ -54,7 +46,7 @@ class Database:
 
     async def scan(self, read: Callable[[sqlite3.Connection], T]) -> T:
         """Run a read in a thread, so that no other actor waits for it, however long it takes."""
-        db = self._idle.pop() if self._idle else _connect(self._path)
+        db = self._idle.pop() if self._idle else connect(self._path)
 
         def run() -> T:
             try:
@@ -117,28 +109,6 @@ async def _hop(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) ->
     return future.result()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-    db.execute(_SMALL_CACHE)
-    return db
-
-
-def _prepare(path: Path) -> sqlite3.Connection:
-    try:
-        db = _connect(path)
-        db.execute("PRAGMA journal_mode = WAL")
-        migrate(db)
-    except sqlite3.DatabaseError as error:
-        damaged = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-        remedy = (
-            "It was left as it is; to start afresh, move it away together with its -wal file."
-            if damaged
-            else "Check that its disk has room and can be written to."
-        )
-        raise HardwonError(f"{path} cannot be opened: {error}. {remedy}") from error
-    return db
-
-
 @asynccontextmanager
 async def open_database(path: Path) -> AsyncGenerator[Database]:
     async def connect_writer() -> aiosqlite.Connection:
@@ -147,7 +117,7 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         await writer.execute("PRAGMA synchronous = NORMAL")
         return writer
 
-    with closing(_prepare(path)) as reader, start_blocking_portal("asyncio") as portal:
+    with closing(prepare(path)) as reader, start_blocking_portal("asyncio") as portal:
         loop = portal.call(asyncio.get_running_loop)
         database = Database(reader, path, await _hop(loop, connect_writer()), loop)
         try:

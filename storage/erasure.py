@@ -14,7 +14,7 @@ from msgspec import json
 from ..protocol.governance import Erasure
 from ..protocol.memory import EVERYWHERE, Body
 from . import memories, search
-from .database import Statement
+from .statements import Statement
 
 TracesOf = Callable[[list[Body]], Callable[[str], bool]]  # Does a text hold some of these?
 
@@ -68,6 +68,11 @@ UPDATE cases SET title = :blank WHERE memory = :id
 
 def order(id_: str) -> Statement:
     return Statement("INSERT OR IGNORE INTO erasures (memory) VALUES (?)", [(id_,)])
+
+
+def order_remains(what: str) -> Statement:
+    """For something whose rows are deleted already."""
+    return Statement("INSERT OR IGNORE INTO erasures (memory, report) VALUES (?, '')", [(what,)])
 
 
 def unfinished(db: sqlite3.Connection) -> list[str]:

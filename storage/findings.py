@@ -7,7 +7,7 @@ from itertools import takewhile
 from msgspec import json
 
 from ..protocol.findings import Finding
-from .database import Statement
+from .statements import Statement
 
 _decoder: json.Decoder[Finding] = json.Decoder(Finding)
 

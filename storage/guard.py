@@ -7,7 +7,7 @@ from msgspec import json
 
 from ..protocol.events import Place
 from ..protocol.tasks import Approval, Judged
-from .database import Statement
+from .statements import Statement
 
 _MOST_MARKS = 2_000
 

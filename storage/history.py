@@ -5,8 +5,8 @@ import sqlite3
 from msgspec import structs
 
 from ..protocol.governance import Decision, Receipt
-from .database import Row, Statement
 from .memories import NUMBER, OURS
+from .statements import Row, Statement
 
 _SELECT = """
 SELECT h.number, id, h.revision, h.state, at, author, conversation, action, reason

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from ..protocol.messages import Job
-from .database import Statement
+from .statements import Statement
 
 _COLUMNS = ", ".join(Job.__struct_fields__)
 

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import json, structs
 
 from ..protocol.events import Event, Place
-from .database import Row, Statement
+from .statements import Row, Statement
 
 # What an event means for its task. Either voids an approval.
 Bearing = Literal["message", "pause"]

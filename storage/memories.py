@@ -17,7 +17,7 @@ from ..protocol.memory import (
     Source,
     State,
 )
-from .database import Row
+from .statements import Row
 
 FORGOTTEN = Body(title="(forgotten)")
 OURS = f"project IN (?, {EVERYWHERE})"  # This project's, and the personal lessons.
@@ -151,9 +151,10 @@ def for_fault(
     return load(db, numbers)
 
 
-def revoked_fixes(db: sqlite3.Connection, project: int, fault: str) -> list[Memory]:
-    select = "SELECT number FROM memories WHERE project = ? AND fault = ? AND +state = 'revoked'"
-    return load(db, db.execute(select, (project, fault)))
+def fixes_for(db: sqlite3.Connection, project: int, fault: str | None) -> list[Memory]:
+    """In any state."""
+    select = "SELECT number FROM memories WHERE project = ? AND fault = ? AND kind = 'fix' LIMIT ?"
+    return load(db, db.execute(select, (project, fault, _MOST_PER_FAULT)))
 
 
 def has_triggers(db: sqlite3.Connection, project: int, keys: Collection[str] | None = None) -> bool:
@@ -222,6 +223,13 @@ def waiting(db: sqlite3.Connection, project: int, limit: int) -> list[Memory]:
         (project, json.encode(UNREPEATABLE).decode(), limit),
     )
     return load(db, numbers)
+
+
+def page(db: sqlite3.Connection, project: int, after: int, limit: int) -> list[tuple[int, Memory]]:
+    """The project's own active ones, each with its number, oldest first."""
+    select = "SELECT number FROM active_memories WHERE +project = ? AND number > ?"
+    select += " ORDER BY number LIMIT ?"
+    return [(n, _load(db, n)) for (n,) in db.execute(select, (project, after, limit)).fetchall()]
 
 
 def in_state(db: sqlite3.Connection, project: int, state: State, limit: int) -> list[Memory]:

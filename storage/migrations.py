@@ -6,7 +6,8 @@ from ..protocol.errors import HardwonError
 
 FIRST_SCHEMA = """
 -- Owned by the gateway.
-CREATE TABLE projects (id INTEGER PRIMARY KEY, root TEXT NOT NULL UNIQUE);
+CREATE TABLE projects (id INTEGER PRIMARY KEY AUTOINCREMENT);
+CREATE TABLE roots (root TEXT PRIMARY KEY, project INTEGER NOT NULL);
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     project INTEGER NOT NULL,
@@ -60,7 +61,7 @@ CREATE TABLE set_aside (
     PRIMARY KEY (consumer, seq)
 ) WITHOUT ROWID;
 
--- The curator owns 'hints', and the guard 'guard'.
+-- The gateway owns 'paused', the curator 'hints', and the guard 'guard'.
 CREATE TABLE switches (
     name TEXT NOT NULL,
     project INTEGER NOT NULL,
@@ -270,10 +271,15 @@ WHERE state = 'active' AND standing = 'active' AND (
 MIGRATIONS = [FIRST_SCHEMA]
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def version_of(db: sqlite3.Connection) -> int:
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(MIGRATIONS):
         raise HardwonError("The database was written by a newer Hardwon. Upgrade this one.")
+    return version
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    version = version_of(db)
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         # The number is committed with its step, so a kill leaves the step undone, not half done.
         db.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")

@@ -6,7 +6,7 @@ from msgspec import json
 
 from ..protocol.errors import HardwonError
 from ..protocol.governance import Proposal
-from .database import Statement
+from .statements import Statement
 
 _decode = json.Decoder(Proposal).decode
 

@@ -16,7 +16,7 @@ from ..protocol.language.words import terms_of, words_of
 from ..protocol.memory import EVERYWHERE, Body, Memory, Tier
 from ..protocol.messages import Search
 from . import memories
-from .database import Statement
+from .statements import Statement
 
 Shelf = Literal["n", "f", "w"]  # Notes and orders, which a prompt may bring; fixes; other work.
 
@@ -88,6 +88,11 @@ def postings(
     """The newest memories that hold the term."""
     select = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
     return [number for (number,) in db.execute(select, (_phrase(shelf, project, term), limit))]
+
+
+def holds(db: sqlite3.Connection, number: int, shelf: Shelf, project: int, term: str) -> bool:
+    select = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"
+    return bool(db.execute(select, (_phrase(shelf, project, term), number)).fetchall())
 
 
 _SOME_POSTINGS = """

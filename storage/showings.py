@@ -8,7 +8,7 @@ from msgspec import json
 
 from ..protocol.events import Event, Place
 from ..protocol.packs import Form, Notice, Pack, Shown
-from .database import Statement
+from .statements import Statement
 
 # The last showing of each memory counts. "stale" is only a suspicion here: the checkout decides.
 _NEWS = """

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..protocol.events import Event, Fault
-from .database import Statement
+from .statements import Statement
 
 _STANDING = "event NOT IN (SELECT seq FROM events WHERE conflicted)"
 

@@ -3,9 +3,9 @@
 import sqlite3
 from typing import Literal
 
-from .database import Statement
+from .statements import Statement
 
-Switch = Literal["hints", "guard"]
+Switch = Literal["paused", "hints", "guard"]
 
 
 def read(db: sqlite3.Connection, name: Switch, project: int) -> str:
@@ -13,9 +13,9 @@ def read(db: sqlite3.Connection, name: Switch, project: int) -> str:
     return next((value for (value,) in db.execute(select, (name, project))), "off")
 
 
-def is_on_anywhere(db: sqlite3.Connection, name: Switch) -> bool:
-    select = "SELECT 1 FROM switches WHERE name = ? AND value != 'off' LIMIT 1"
-    return bool(db.execute(select, (name,)).fetchall())
+def projects_with(db: sqlite3.Connection, name: Switch) -> list[int]:
+    select = "SELECT project FROM switches WHERE name = ? AND value != 'off'"
+    return [project for (project,) in db.execute(select, (name,))]
 
 
 def save(name: Switch, project: int, value: str) -> Statement:

@@ -7,7 +7,7 @@ from msgspec import json, structs
 
 from ..protocol.tasks import Task
 from . import journal
-from .database import Statement
+from .statements import Statement
 
 _decode = json.Decoder(Task).decode
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .database import Statement
+from .statements import Statement
 
 
 class Vector(NamedTuple):

@@ -125,6 +125,14 @@ class Project:
         assert (done.returncode, done.stderr.count("\n")) == (1, 1), done
         return done.stderr
 
+    def symptoms(self):
+        """What `doctor` says of the memories."""
+        return {
+            each["check"]: sorted(each["ids"])
+            for each in self.cli("doctor")["findings"]
+            if each["ids"]
+        }
+
     def text(self, *args):
         return self.lab.ok(*args, cwd=self.path)
 

@@ -66,7 +66,7 @@ def test_a_forgotten_fix_takes_its_events_and_is_not_learned_again(shop):
     (fix,) = ids(shop.meet(missing("quagga")))
     shop.cli("forget", fix, "--yes")
     assert shop.lab.files_holding("brafinc") + shop.lab.files_holding("uagg") == []
-    assert "pyyaml" in shop.meet() and shop.cli("doctor") == {"findings": []}
+    assert "pyyaml" in shop.meet() and shop.symptoms() == {}
     shop.learn("pip install zebrafinch", "./zebrafinch.sh", error=missing("quagga"))
     assert "zebrafinch" not in shop.meet(missing("quagga"))
     assert shop.settle().set_aside == 0
@@ -101,7 +101,7 @@ def test_an_erasure_that_was_cut_off_is_reported_and_finished(shop):
     assert "okkawor" not in shop.text("show", note)
     assert "not yet erased" in shop.refusal("doctor")
     shop.lab.stop()
-    assert shop.lab.files_holding("okkawor") == [] and shop.cli("doctor") == {"findings": []}
+    assert shop.lab.files_holding("okkawor") == [] and shop.symptoms() == {}
     assert rows(shop, "PRAGMA integrity_check") == [("ok",)]
 
 

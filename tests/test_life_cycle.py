@@ -165,6 +165,11 @@ def test_only_a_person_settles_a_dispute_and_new_evidence_reopens_it(shop):
         "guard off",
         "guard approve",
         "backup copy.db",
+        "restore-backup copy.db",
+        "off",
+        "project list",
+        "doctor --fix",
+        "updates on http://127.0.0.1:9/",
     ],
 )
 def test_an_agent_may_not(shop, command):
@@ -269,7 +274,7 @@ def test_a_fix_is_stable_after_two_conversations_and_until_something_changes(sho
     chat.passes("python app.py", call="twice")
     assert is_stable()
     chat.fails("python app.py", missing("yaml"), call="twice")
-    assert not is_stable() and shop.cli("doctor")["findings"][0]["ids"] == [fix]
+    assert not is_stable() and shop.symptoms() == {"sources": [fix]}
 
 
 def test_an_agents_echo_of_a_note_is_no_new_memory_and_no_source(shop):
@@ -319,7 +324,7 @@ def test_a_hint_is_off_by_default_one_short_pointer_and_can_be_suspended(shop):
 
 
 def test_doctor_reports_and_changes_nothing(shop):
-    assert shop.text("doctor") == "Nothing is amiss.\n"
+    assert shop.symptoms() == {}
     twins = [*shop.load(*({"key": title, "title": title, "text": RULE} for title in "ab")).values()]
     disputed = shop.remember(NEW, "--when", "at night")
     shop.cli("dispute", disputed, "--reason", "no")
@@ -327,7 +332,7 @@ def test_doctor_reports_and_changes_nothing(shop):
     anchored = shop.remember("About a file.", "--file", "a.py")
     (shop.path / "a.py").unlink()
     before = rows(shop, "SELECT * FROM memories, history")
-    found = {each["check"]: sorted(each["ids"]) for each in shop.cli("doctor")["findings"]}
+    found = shop.symptoms()
     assert found == {
         "disputes": [disputed],
         "stale": [anchored],

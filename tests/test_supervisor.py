@@ -154,13 +154,13 @@ def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkey
         monkeypatch.setattr(migrations, "MIGRATIONS", [migrations.FIRST_SCHEMA, *later])
         with closing(sqlite3.connect(tmp_path / "db", isolation_level=None)) as db:
             migrations.migrate(db)
-            db.execute("INSERT INTO projects (root) VALUES (?)", [f"/{len(later)}"])
-            return db.execute("SELECT * FROM projects").fetchall()
+            db.execute("INSERT INTO roots (root, project) VALUES (?, 1)", [f"/{len(later)}"])
+            return db.execute("SELECT * FROM roots").fetchall()
 
     migrate()
     with pytest.raises(sqlite3.OperationalError):
-        migrate("ALTER TABLE projects ADD name; SELECT nonsense")
-    assert migrate("ALTER TABLE projects ADD name") == [(1, "/0", None), (2, "/1", None)]
+        migrate("ALTER TABLE roots ADD name; SELECT nonsense")
+    assert migrate("ALTER TABLE roots ADD name") == [("/0", 1, None), ("/1", 1, None)]
 
 
 def test_a_long_read_by_another_program_holds_up_no_write(shop):

@@ -7,7 +7,8 @@ from ...protocol.events import Edited, Ended, Event, Fault, Prompted, Ran, Stopp
 from ...protocol.findings import Finding, Learned
 from ...protocol.messages import Wake
 from ...storage import findings, journal, sightings, tasks
-from ...storage.database import Database, Statement
+from ...storage.database import Database
+from ...storage.statements import Statement
 from .. import turns
 from ..runtime.consumer import Consumer, wake_decoder
 from ..runtime.feed import Feed

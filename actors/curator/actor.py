@@ -14,8 +14,9 @@ from ...protocol.findings import Learned
 from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
 from ...protocol.messages import AddNotes, Curation, MergeIndex, News, ToCurator, Wake
 from ...storage import findings, memories, search, switches
-from ...storage.database import Database, Statement
+from ...storage.database import Database
 from ...storage.proposals import is_proposal
+from ...storage.statements import Statement
 from ..privacy.redactor import Redactor
 from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed

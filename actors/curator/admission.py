@@ -3,8 +3,9 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from ...protocol.cards import fix_in_words
 from ...protocol.events import Edit
-from ...protocol.identity import essence_of, fingerprint_of, overlap, setting_of
+from ...protocol.identity import claim_of, essence_of, fingerprint_of, overlap, setting_of
 from ...protocol.memory import Body, Draft, Fix, Memory
 from ...storage import bans, memories
 from ...storage.bans import Ban
@@ -17,6 +18,8 @@ def bans_of(memory: Memory, bodies: Sequence[Body], fingerprint: str) -> Iterato
     current = essence_of(bodies[-1], fingerprint)
     for body in bodies:
         essence, setting = essence_of(body, fingerprint), setting_of(body, memory.fault)
+        if memory.state in _WITHDRAWN and body.fix:  # It may come back from an export.
+            yield Ban(claim_of(fix_in_words(body)), setting[:1], memory.id, memory.state)
         if memory.state in _WITHDRAWN:
             yield Ban(
                 essence, () if memory.state == "forgotten" else setting, memory.id, memory.state
@@ -56,7 +59,10 @@ def explain(id_: str, why: str) -> str:
 
 
 def echoed(db: sqlite3.Connection, project: int, draft: Draft) -> Memory | None:
-    """The published memory that an agent only repeats. That is neither news nor evidence."""
+    """The memory that an agent or an export only repeats. That is neither news nor evidence."""
+    for known in memories.fixes_for(db, project, draft.fault) if draft.body.command else ():
+        if fix_in_words(known.body) == draft.body.conclusion:
+            return known
     if draft.tier != "candidate":
         return None
     published = memories.published_as(db, project, essence_of(draft.body, draft.fingerprint))
@@ -70,7 +76,7 @@ def repeats_a_revoked_fix(db: sqlite3.Connection, project: int, draft: Draft) ->
     def parts(fix: Fix | None) -> set[str | Edit]:
         return {part for part in (*fix.steps, fix.manner) if part} if fix else set()
 
-    revoked = memories.revoked_fixes(db, project, draft.fault or "")
+    revoked = (m for m in memories.fixes_for(db, project, draft.fault) if m.state == "revoked")
     return any(set() < parts(memory.body.fix) < parts(draft.body.fix) for memory in revoked)
 
 

@@ -12,7 +12,7 @@ from ...protocol.identity import claim_of
 from ...protocol.memory import Memory
 from ...protocol.text import date, digest
 from ...storage import bans, cases, curation, erasure, history, memories
-from ...storage.database import Statement
+from ...storage.statements import Statement
 from . import admission, life_cycle, revisions
 from .desk import Desk, Plan
 

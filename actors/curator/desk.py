@@ -8,7 +8,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Place
 from ...protocol.memory import EVERYWHERE, Author, Memory
 from ...protocol.text import plain
-from ...storage.database import Statement
+from ...storage.statements import Statement
 from ..privacy.redactor import DROPPED, Redactor
 
 

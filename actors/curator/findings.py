@@ -8,7 +8,7 @@ from msgspec import structs
 from ...protocol.findings import Finding, Learned, Missed, Observed
 from ...protocol.governance import Govern
 from ...storage import cases, curation, memories
-from ...storage.database import Statement
+from ...storage.statements import Statement
 from . import admission, decisions
 from .desk import Desk
 

@@ -1,17 +1,18 @@
 """Notes that a person or an agent wrote, as memories."""
 
+import posixpath
 import sqlite3
 
 from msgspec.structs import replace
 
-from ...protocol.errors import for_people_only
+from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import Decision
 from ...protocol.identity import fingerprint_of, opening_words
-from ...protocol.memory import EVERYWHERE, Body, Draft, Origin, Source
+from ...protocol.memory import EVERYWHERE, WORK_KINDS, Body, Draft, Origin, Source
 from ...protocol.messages import AddNotes, Note, NotesAdded
 from ...protocol.text import one_line
 from ...storage import curation, history, memories
-from ...storage.database import Statement
+from ...storage.statements import Statement
 from .. import triggers
 from ..faults.excerpt import excerpt
 from ..faults.log import lines_of
@@ -22,6 +23,19 @@ from .desk import Desk, Plan
 
 LONGEST_TITLE = 200
 _KEPT_ERROR = 2_000
+_TEXTS = (
+    "title",
+    "text",
+    "error",
+    "conditions",
+    "limits",
+    "on",
+    "command",
+    "tool",
+    "version",
+    "error_code",
+    "environment",
+)
 
 
 def add_notes(desk: Desk, request: AddNotes) -> Plan:
@@ -64,7 +78,7 @@ def add_notes(desk: Desk, request: AddNotes) -> Plan:
 
 def _publish(desk: Desk, project: int, draft: Draft) -> list[Statement]:
     """A person's own note also publishes the same words from an agent."""
-    known = draft.origin != "agent" and memories.known_as(desk.db, project, draft.fingerprint)
+    known = draft.tier == "knowledge" and memories.known_as(desk.db, project, draft.fingerprint)
     if not known or (known[1] != "active" and draft.origin != "person"):
         return []
     memory = memories.get(desk.db, project, known[0])
@@ -84,29 +98,40 @@ def _publish(desk: Desk, project: int, draft: Draft) -> list[Statement]:
 
 
 def anchors(desk: Desk, files: dict[str, str]) -> dict[str, str]:
-    return {in_checkout(path, desk.place.checkout): content for path, content in files.items()}
+    top = desk.place.checkout
+    if any("\0" in path or not path for path in files):
+        raise HardwonError("A file of a note has no valid name.")
+    return {in_checkout(posixpath.join(top, path), top): hash_ for path, hash_ in files.items()}
 
 
 def _draft(desk: Desk, note: Note, origin: Origin, source: Source) -> Draft:
-    title, text, conditions, on, command, error = desk.clean(
-        note.title, note.text, note.conditions, note.on, note.command, note.error
-    )
+    texts = dict(zip(_TEXTS, desk.clean(*(getattr(note, name) for name in _TEXTS)), strict=True))
+    title, text, error = (texts.pop(name) for name in ("title", "text", "error"))
     fault = fault_in(lines_of(error)) if error else None
-    body = Body(
-        title=one_line(title, LONGEST_TITLE) or opening_words(text),
-        conclusion=text,
-        conditions=conditions,
-        on=on,
-        command=command,
-        error=excerpt(error, _KEPT_ERROR, fault.line[:60] if fault else ""),
-        files=anchors(desk, note.files),
+    body = replace(
+        Body(
+            kind="note" if note.kind == "fix" else note.kind,
+            title=one_line(title, LONGEST_TITLE) or opening_words(text),
+            conclusion=text,
+            error=excerpt(error, _KEPT_ERROR, fault.line[:60] if fault else ""),
+            files=anchors(desk, note.files),
+            category=note.category,
+        ),
+        **texts,
     )
+    is_a_record = body.kind in WORK_KINDS and body.kind != "rule"
     return Draft(
         fingerprint=fingerprint_of(body),
-        tier="candidate" if origin == "agent" else "knowledge",
+        tier="candidate"
+        if origin == "agent" or note.waits
+        else "work"
+        if is_a_record
+        else "knowledge",
         origin=origin,
         body=body,
-        fault=fault and fault.key,
-        triggers=frozenset(triggers.of_rule(body)),
+        fault=None if is_a_record else note.signature or (fault and fault.key),
+        triggers=frozenset(
+            triggers.of_rule(body) if not is_a_record or body.kind == "order" else ()
+        ),
         source=source,
     )

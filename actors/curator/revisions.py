@@ -8,7 +8,7 @@ from ...protocol.identity import fingerprint_of, has_own_title, opening_words
 from ...protocol.memory import Body, Memory, Source
 from ...protocol.text import one_line
 from ...storage import curation, memories
-from ...storage.database import Statement
+from ...storage.statements import Statement
 from .. import triggers
 from . import admission
 from .desk import Desk

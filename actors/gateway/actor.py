@@ -17,6 +17,7 @@ from .checkpoint import Checkpoint
 from .commands import Router
 from .courier import Courier
 from .recorder import Recorded, Recorder
+from .retention import expire_events
 from .spool_reader import SpoolReader
 
 Message = Hook | Command | Backlog | Stop
@@ -33,6 +34,7 @@ class Gateway:
     capture: Reference
     feed: Feed
     lifetime: Lifetime
+    keep_events_days: int
 
     async def run(self, inbox: Inbox) -> None:
         spool = SpoolReader(self.recorder, self.feed, self._announce, inbox.hang_limit_s)
@@ -52,7 +54,13 @@ class Gateway:
         self.capture.tell(Wake())  # A crash may have come between a commit and its wake.
         async with trio.open_nursery() as nursery:
             nursery.start_soon(spool.run)
+            if self.keep_events_days:
+                nursery.start_soon(self._expire_events)
             await inbox.serve(_decoder, handle)
+
+    async def _expire_events(self) -> None:
+        await self.lifetime.first_request.wait()
+        await expire_events(self.recorder.db, self.keep_events_days, self.feed.now)
 
     async def _handle(self, message: Message, reply: Reply) -> None:
         match message:

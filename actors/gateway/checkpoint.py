@@ -28,7 +28,7 @@ class Checkpoint:
         """
         db, bridge = self.recorder.db.reader, self.recorder.bridges.get(hook.host)
         if not (
-            bridge and hook.event == bridge.guard_event and switches.is_on_anywhere(db, "guard")
+            bridge and hook.event == bridge.guard_event and switches.projects_with(db, "guard")
         ):
             return b""
         if hook.payload.startswith(PROBE) or not (intent := bridge.intent(text_of(hook))):

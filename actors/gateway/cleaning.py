@@ -7,7 +7,7 @@ from ...protocol.text import plain
 from ..faults.excerpt import excerpt
 from ..privacy import private_files
 from ..privacy.redactor import Redactor
-from ..prompts.typed import own_words
+from ..prompts.typed import own_words, without_private
 from ..shell.parts import parts_of
 from .verdict import judge
 
@@ -45,7 +45,7 @@ def _readable(text: str) -> str:
 
 
 def _clean_message(text: str, redactor: Redactor) -> str:
-    (text,) = redactor.redact(own_words(_readable(text)))
+    (text,) = redactor.redact(own_words(_readable(without_private(text))))
     return excerpt(text, _KEPT_MESSAGE)
 
 

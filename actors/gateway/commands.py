@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from ...protocol.errors import HardwonError
+from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.events import Ended, Place
 from ...protocol.messages import (
     ActorName,
@@ -19,6 +19,7 @@ from ...protocol.messages import (
     GetStatus,
     Guarding,
     ManageJobs,
+    Pause,
     Show,
     Status,
     ToCurator,
@@ -26,10 +27,11 @@ from ...protocol.messages import (
     ToRetrieval,
     ToScheduler,
 )
-from ...storage import guard, journal, showings
+from ...storage import guard, journal, showings, switches
 from ...storage.status import count_status
 from ..runtime.reference import Reference
 from . import readings
+from .ignoring import is_off
 from .recorder import Recorder
 
 
@@ -45,8 +47,19 @@ class Router:
         place, conversation = await self._whereabouts(command)
         db, request = self.recorder.db, command.request
         caller: dict[str, Any] = {"place": place, "by": command.by, "conversation": conversation}
+        off = is_off(db.reader, place, command.cwd)
+        if off and command.by != "person" and not isinstance(request, GetStatus):
+            raise HardwonError("The user has switched Hardwon off in this project.")
+        if isinstance(request, Pause):
+            for_people_only(command.by, "switch Hardwon off or on")
+            await db.write(
+                [switches.save("paused", place.project, "on" if request.paused else "off")]
+            )
+            if is_off(db.reader, place, command.cwd) and not request.paused:
+                raise HardwonError("Hardwon is off in a folder above. Run `hardwon on` there.")
+            return None
         if isinstance(request, GetStatus):
-            return await self._status(place, conversation)
+            return await self._status(place, conversation, off)
         if isinstance(request, DeclareUse):
             return await readings.note_use(db, place, conversation, request, self.now())
         if isinstance(request, Consult):
@@ -82,7 +95,7 @@ class Router:
             raise HardwonError("The project is unknown: no hook has come from this folder.")
         return await places.of_command(command.cwd), ""
 
-    async def _status(self, place: Place, conversation: str) -> Status:
+    async def _status(self, place: Place, conversation: str, off: bool) -> Status:
         spool = self.recorder.spool
         spooled = len(spool.waiting())  # First: an event leaves only once it is in the journal.
         counts = await self.recorder.db.scan(lambda db: count_status(db, place.project))
@@ -98,5 +111,7 @@ class Router:
             cards=counts.cards,
             set_aside=counts.set_aside + spool.count_set_aside(),
             lost=spool.losses(),
+            unreadable=spool.unreadable(),
+            is_off=off,
             troubles=self.troubles(),
         )

@@ -44,7 +44,7 @@ class Places:
     async def _place(self, folders: Folders) -> Place:
         project = projects.find(self.db.reader, folders.root)
         if project is None:
-            ((project,),) = await self.db.write([projects.add(folders.root)])
+            ((project,),) = await self.db.write(projects.add(folders.root))
         return Place(project=project, checkout=folders.checkout)
 
     def _takes_in_nothing(self, folder: str) -> bool:

@@ -9,7 +9,8 @@ from ...protocol.memory import Memory
 from ...protocol.messages import DeclareUse
 from ...protocol.packs import Shown
 from ...storage import journal, memories, showings
-from ...storage.database import Database, Statement
+from ...storage.database import Database
+from ...storage.statements import Statement
 
 
 async def note_reading(

@@ -19,6 +19,7 @@ from ...storage.database import Database
 from .. import binding
 from ..privacy.redactor import Redactor
 from .cleaning import clean
+from .ignoring import Ignoring, is_off
 from .places import Places
 from .spool import Spool
 
@@ -40,6 +41,7 @@ class Recorder:
     redactor: Redactor
     places: Places
     spool: Spool
+    ignoring: Ignoring
 
     async def record(self, hook: Hook) -> list[Recorded]:
         try:
@@ -49,12 +51,13 @@ class Recorder:
                 seen = self._read(hook)
         except UnreadablePayload as error:
             log.warning("a %s payload of %s was not recorded: %s", hook.event, hook.host, error)
-            self.spool.note_loss("unreadable")
+            self.spool.note_loss("unreadable", hook.host if hook.host in self.bridges else "")
             return []
-        return [
+        recorded = [
             await self._append(hook, f"{hook.id}-{number}", observation)
             for number, observation in enumerate(seen)
         ]
+        return [each for each in recorded if each]
 
     def redacted(self, message: bytes) -> bytes:
         """A spooled hook without its secrets, as far as they can be found in raw JSON."""
@@ -73,7 +76,7 @@ class Recorder:
             for each in seen
         ]
 
-    async def _append(self, hook: Hook, stamp: str, seen: Observation) -> Recorded:
+    async def _append(self, hook: Hook, stamp: str, seen: Observation) -> Recorded | None:
         conversation = f"{hook.host}:{seen.session}"
         event = Event(
             at=seen.at or hook.at_ms / 1000,
@@ -84,6 +87,10 @@ class Recorder:
             cwd=seen.cwd,
             activity=seen.activity,
         )
+        if is_off(self.db.reader, event.place, event.cwd) or not (
+            event := self.ignoring.without_ignored(event)
+        ):
+            return None
         task, revision = binding.task_of(self.db.reader, event, seen.call)
         event = replace(event, task=task, task_revision=revision)
         statements = (

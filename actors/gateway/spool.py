@@ -17,7 +17,8 @@ from ..runtime.consumer import MOST_ATTEMPTS
 _WAITING = re.compile(r"[^.]+\.\d$")
 _UNFINISHED, _ABANDONED_AFTER_S = ".new", 60
 _ASIDE = ".aside"
-_LOST = "lost-"  # These files grow by one byte for each loss, which needs no lock.
+# These files grow by one byte for each loss, which needs no lock.
+_LOST, _UNREAD = "lost-", "unread-"
 
 
 @dataclass
@@ -64,16 +65,23 @@ class Spool:
     def count_set_aside(self) -> int:
         return sum(name.endswith(_ASIDE) for name in self._names())
 
-    def note_loss(self, cause: str) -> None:
+    def note_loss(self, cause: str, host: str = "") -> None:
         self.folder.mkdir(exist_ok=True)
-        with (self.folder / f"{_LOST}{cause}").open("ab") as counter:
-            counter.write(b".")
+        for name in (f"{_LOST}{cause}", *[f"{_UNREAD}{host}"] * bool(host)):
+            with (self.folder / name).open("ab") as counter:
+                counter.write(b".")
 
     def losses(self) -> dict[str, int]:
+        return self._counters(_LOST)
+
+    def unreadable(self) -> dict[str, int]:
+        return self._counters(_UNREAD)
+
+    def _counters(self, prefix: str) -> dict[str, int]:
         return {
-            name.removeprefix(_LOST): (self.folder / name).stat().st_size
+            name.removeprefix(prefix): (self.folder / name).stat().st_size
             for name in self._names()
-            if name.startswith(_LOST)
+            if name.startswith(prefix)
         }
 
     def _names(self) -> list[str]:

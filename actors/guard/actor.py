@@ -98,7 +98,7 @@ class Guard:
     async def _switch(self, command: ToGuard, mode: GuardMode) -> None:
         for_people_only(command.by, "switch the guard")
         project = command.place.project
-        folders = [command.place.checkout, projects.root_of(self.db.reader, project)]
+        folders = [command.place.checkout, *projects.roots_of(self.db.reader, project)]
         await self.db.write(
             [
                 switches.save("guard", project, mode),
@@ -108,7 +108,7 @@ class Guard:
         self._publish()
 
     def _publish(self) -> None:
-        is_on = switches.is_on_anywhere(self.db.reader, "guard")
+        is_on = switches.projects_with(self.db.reader, "guard")
         self.publish_marks(guard.enforced_marks(self.db.reader) if is_on else None)
 
     def _mode(self, project: int) -> GuardMode:

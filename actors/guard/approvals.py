@@ -4,7 +4,7 @@ import sqlite3
 
 from ...protocol.errors import HardwonError
 from ...protocol.tasks import Approval, ApproveRules, Task
-from ...storage import guard, journal
+from ...storage import guard, journal, switches, tasks
 from . import rules
 
 
@@ -27,6 +27,8 @@ def why_void(db: sqlite3.Connection, task: Task | None, approval: Approval | Non
     """Nothing is ever written to void one, so there is no write to be late or lost."""
     if not task:
         return "no task is declared"
+    if tasks.project_of(db, task.id) in switches.projects_with(db, "paused"):
+        return "Hardwon is off here, and would see no new message"
     if task.status != "active":
         return f"the task is {task.status}" + ", until `hardwon task resume`" * task.is_open
     if not approval:

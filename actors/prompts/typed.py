@@ -19,6 +19,20 @@ _GO_ON = frozenset(
 )
 
 
+def without_private(text: str) -> str:
+    """What stands in <private> is dropped, and all the rest if that is never closed."""
+    kept: list[str] = []
+    depth = 0
+    for at, piece in enumerate(
+        re.split(r"(?i)<\s?(/?)\s?private\s?>", text) if "<" in text else [text]
+    ):
+        if at % 2:
+            depth = max(depth - 1, 0) if piece else depth + 1
+        elif not depth:
+            kept.append(piece)
+    return "".join(kept)
+
+
 def own_words(text: str) -> str:
     """Without wrappers, hidden reasoning and Hardwon's own cards."""
     if "<" in text:

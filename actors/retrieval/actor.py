@@ -10,12 +10,14 @@ from typing import assert_never
 from msgspec import msgpack
 
 from ...protocol.cases import ListCases, ShowCase
-from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError
+from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError, for_people_only
 from ...protocol.events import Event, Place, Prompted
 from ...protocol.governance import CheckUp, ListDecisions, ListWaiting
 from ...protocol.memory import Memory
 from ...protocol.messages import (
+    Export,
     GetHandoff,
+    ListProjects,
     ListStumbles,
     Nearest,
     Recall,
@@ -25,7 +27,7 @@ from ...protocol.messages import (
     Why,
 )
 from ...protocol.packs import Pack
-from ...storage import cases, history, search, showings
+from ...storage import cases, history, memories, projects, search, showings
 from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
@@ -37,6 +39,8 @@ from .staleness import checked
 from .stumbles import find_stumbles
 
 _decoder: msgpack.Decoder[Recall | ToRetrieval] = msgpack.Decoder(Recall | ToRetrieval)
+
+_PAGE = 500
 
 # The encoder gets this long. Then the words alone decide.
 _MEANING_FOR_A_HOOK_S, _MEANING_FOR_A_SEARCH_S = 0.25, 2
@@ -110,6 +114,11 @@ def _answer(db: sqlite3.Connection, question: ToRetrieval) -> object:
             return cases.open_ones(db, project, request.limit, request.offset)
         case ShowCase():
             return cases.file_of(db, cases.get(db, project, request.id))
+        case Export():
+            return memories.page(db, project, request.after, _PAGE)
+        case ListProjects():
+            for_people_only(question.by, "list all projects")
+            return projects.listed(db)
         case CheckUp():
             return examine(db, question.place)
         case ListStumbles():

@@ -45,7 +45,7 @@ def examine(db: sqlite3.Connection, place: Place) -> list[Symptom]:
     return [
         Symptom(
             check=check,
-            is_fault=check == "erasure",
+            level="fault" if check == "erasure" else "advice",
             text=f"{count(len(ids), 'memory', 'memories')} {what}",
             remedy=remedy,
             ids=ids[:_MOST_NAMED],

@@ -12,7 +12,8 @@ from msgspec import msgpack
 from ...protocol.messages import Wake
 from ...storage import cursors
 from ...storage.cursors import Cursor
-from ...storage.database import Database, Statement, is_outage
+from ...storage.database import Database, is_outage
+from ...storage.statements import Statement
 from .feed import Feed
 from .inbox import Inbox, Reply
 

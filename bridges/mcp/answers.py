@@ -130,6 +130,7 @@ def _handoff(handoff: Handoff) -> str:
 
 def _status(status: Status, host: str) -> str:
     hooks = "arrive" if status.conversation else "have not been seen, or the host gave no id for it"
+    hooks = "are switched off here" if status.is_off else hooks
     return "\n".join(
         [
             f"Project: {cards.inline(status.root)}",

@@ -2,23 +2,47 @@
 
 from argparse import Namespace
 
-from ...protocol.errors import HardwonError
+from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import CheckUp, Symptom
 from ..client import Client
-from ..output import report
+from ..health import Finding, fault, hosts, store
+from ..output import report, say
 
 _IDS_LISTED = 6
 
 
 def doctor(args: Namespace) -> None:
-    found = Client.here().about_project(CheckUp(), list[Symptom])
-    lines = [line for symptom in found for line in _lines(symptom)]
-    report(args, {"findings": found}, *(lines or ["Nothing is amiss."]))
-    if faults := [symptom for symptom in found if symptom.is_fault]:
-        raise HardwonError(f"{faults[0].text}. {faults[0].remedy}")
+    client = Client.here()
+    if args.fix:
+        for_people_only(client.by, "repair the installation")
+    found, fixed = _examine(client), list[str]()
+    if args.fix and (fixable := [(symptom, fix) for symptom, fix in found if fix]):
+        for symptom, fix in fixable:
+            fix()
+            fixed.append(symptom.text)
+            say(args, f"fixed   {symptom.text}")
+        found = _examine(client)
+    symptoms = [symptom for symptom, _ in found]
+    report(args, {"findings": symptoms, "fixed": fixed}, *(x for s in symptoms for x in _lines(s)))
+    if faults := [symptom for symptom in symptoms if symptom.level == "fault"]:
+        raise HardwonError(f"{faults[0].text.rstrip('.')}. {faults[0].remedy}")
+
+
+def _examine(client: Client) -> list[Finding]:
+    try:
+        client.settle()
+        status = client.status()
+    except (HardwonError, OSError) as error:
+        down = fault("socket", str(error), "Until then, hooks keep their events in the spool.")
+        return [*store.examine_database(client, False), down, *hosts.examine(client.home, None)]
+    found = [*store.examine_status(status), *store.examine_database(client, True)]
+    if not any(symptom.check == "database" and symptom.level == "fault" for symptom, _ in found):
+        found += hosts.examine(client.home, status)
+        found += map(Finding, client.about_project(CheckUp(), list[Symptom]))
+    return found
 
 
 def _lines(symptom: Symptom) -> list[str]:
     ids = " ".join(symptom.ids[:_IDS_LISTED]) + " …" * (len(symptom.ids) > _IDS_LISTED)
-    level = "fault " if symptom.is_fault else "advice"
-    return [f"{level}  {symptom.text}{': ' * bool(ids)}{ids}", f"        {symptom.remedy}"]
+    line = f"{symptom.level:<6}  {symptom.text}{': ' * bool(ids)}{ids}"
+    return [line, f"        {symptom.remedy}"] if symptom.remedy else [line]

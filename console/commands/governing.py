@@ -12,7 +12,6 @@ from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from .. import views
 from ..client import Client
-from ..home import database_file
 from ..note_files import check_length
 from ..output import confirmed, report, say
 from .notes import anchors
@@ -88,15 +87,11 @@ def forget(args: Namespace) -> None:
             f"{args.id} is withdrawn, but not yet erased: the disk may be full, or another program "
             "has hardwon.db open. Mend that, and run this again."
         )
-    copies = _copies(client.home)
+    from .. import maintenance  # Here, because no other decision needs SQLite.
+
+    copies = maintenance.copies(client.home)
     data = structs.asdict(receipt) | structs.asdict(erasure) | {"backups": copies}
     report(args, data, *_erased(erasure, copies))
-
-
-def _copies(home: Path) -> list[str]:
-    from ...storage import backups  # Here, because no other decision needs SQLite.
-
-    return backups.made(database_file(home)) + [str(file) for file in home.glob("spool/*.aside")]
 
 
 def _erased(erasure: Erasure, copies: list[str]) -> list[str]:

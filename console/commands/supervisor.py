@@ -2,24 +2,18 @@
 
 from argparse import Namespace
 
-from ...protocol.messages import Status
+from ...protocol.messages import LOSSES, Status
 from ...protocol.text import count
 from ..client import Client
 from ..home import data_folder
 from ..output import report
-
-_LOSSES = {
-    "too_large": "over 32 MiB",
-    "spool_full": "while the spool was full",
-    "unreadable": "that could not be read",
-}
 
 
 def status(args: Namespace) -> None:
     client = Client.here()
     now = client.status()
     rows = {
-        "Project": now.root,
+        "Project": now.root + " (off until `hardwon on`)" * now.is_off,
         "Events": f"{now.events:,} ({now.pending:,} pending)",
         "Memories": f"{now.memories:,}, and {count(now.work_records, 'record')} of work",
         "Cards shown": f"{now.cards:,}",
@@ -36,7 +30,7 @@ def _warnings(now: Status) -> list[str]:
             f"{count(now.set_aside, 'event')} set aside after three crashes; see hardwon.log."
         )
     for cause, number in now.lost.items():
-        warnings.append(f"Not recorded: {count(number, 'payload')} {_LOSSES.get(cause, cause)}.")
+        warnings.append(f"Not recorded: {count(number, 'payload')} {LOSSES.get(cause, cause)}.")
     return warnings
 
 

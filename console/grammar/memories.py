@@ -52,3 +52,6 @@ def add_to(commands: Commands) -> None:
     load.add_argument(
         "file", metavar="FILE", help="one object a line: key, title, text; error, command"
     )
+    commands.add(
+        "export", "export.export", "print this project's memory in the form that `import` reads"
+    )

@@ -29,9 +29,31 @@ def add_to(commands: Commands) -> None:
     commands.add("status", "supervisor.status", "count this project's events and memories")
     commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
     commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
-    commands.add("doctor", "doctor.doctor", "report what is amiss, and change nothing")
+    doctor = commands.add("doctor", "doctor.doctor", "check the hosts, the store and the memories")
+    doctor.add_argument("--fix", action="store_true", help="apply the remedies that lose nothing")
+    commands.add("off", "projects.switch", "record and inject nothing in this project")
+    commands.add("on", "projects.switch", "resume in this project")
+    project = commands.add(
+        "project", "projects.project", "list projects, join this folder to one, or erase one"
+    )
+    project.add_argument(
+        "verb", nargs="?", type=name, choices=["list", "link", "forget"], default="list"
+    )
+    project.add_argument("project", nargs="?", metavar="PROJECT", help="its number or its folder")
+    project.add_argument("--yes", action="store_true", help="do not ask")
     backup = commands.add("backup", "backups.backup", "copy the memory of all projects to a file")
     backup.add_argument("file", metavar="FILE")
+    restore = commands.add(
+        "restore-backup", "backups.restore_backup", "bring one back, and keep the present one"
+    )
+    restore.add_argument("file", metavar="FILE")
+    updates = commands.add(
+        "updates", "updates.updates", "be told of new releases; it is off by default"
+    )
+    updates.add_argument(
+        "verb", nargs="?", type=name, choices=["status", "on", "off", "check", "snooze"]
+    )
+    updates.add_argument("value", nargs="?", metavar="FEED|DAYS")
 
     jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
     jobs.add_argument("action", nargs="?", choices=["list", "run", "cancel"], default="list")

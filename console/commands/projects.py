@@ -1,0 +1,84 @@
+"""`off`, `on` and `project`."""
+
+import math
+import os.path
+from argparse import Namespace
+
+from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.messages import ListProjects, Pause, Project
+from ...protocol.text import count
+from ..client import Client
+from ..output import confirmed, report, say
+
+
+def switch(args: Namespace) -> None:
+    client, off = Client.here(), args.command == "off"
+    client.settle()  # What is in the spool happened under the setting before.
+    client.about_project(Pause(paused=off), object)
+    said = "off here: nothing is recorded or injected until `hardwon on`" if off else "on here"
+    report(args, {"off": off}, f"Hardwon is {said}.")
+
+
+def project(args: Namespace) -> None:
+    client = Client.here()
+    known = client.about_project(ListProjects(), list[Project])
+    if args.verb == "list":
+        report(
+            args, {"projects": known}, *([*map(_line, known)] or ["No project holds anything yet."])
+        )
+    elif args.verb == "link" and not args.project:
+        args.usage_error("name the project to join, by its number or its folder")
+    else:
+        for_people_only(client.by, f"{args.verb} a project")
+        named = _named(known, args.project or str(client.status().project))
+        (_link if args.verb == "link" else _forget)(args, client, named)
+
+
+def _line(project: Project) -> str:
+    roots = ", ".join(root + " (gone)" * (not os.path.isdir(root)) for root in project.roots)
+    holds = f"{count(project.memories, 'memory', 'memories')}, {count(project.events, 'event')}"
+    return f"{project.id:>3}  {roots}  {holds}{', off' * project.is_off}"
+
+
+def _named(known: list[Project], name: str) -> Project:
+    for project in known:
+        if name == str(project.id) or os.path.realpath(os.path.expanduser(name)) in project.roots:
+            return project
+    raise HardwonError(f"No project {name} holds anything. See `hardwon project list`.")
+
+
+def _link(args: Namespace, client: Client, into: Project) -> None:
+    from ...storage import projects, upkeep  # Here, because the other commands need no SQLite.
+    from ..maintenance import transaction
+
+    client.settle()
+    here = client.status()
+    if here.project != into.id:
+        with transaction(client) as db:
+            upkeep.merge_project(db, here.project, into.id)
+            # Another repository that comes to lie there must not inherit the memory.
+            db.executemany(*projects.drop_roots([r for r in into.roots if not os.path.isdir(r)]))
+    report(args, {"project": into.id}, f"{here.root} now shares the memory of project {into.id}.")
+
+
+def _forget(args: Namespace, client: Client, project: Project) -> None:
+    from ...storage import erasure, upkeep
+    from ..maintenance import copies, transaction
+
+    if not args.yes:
+        say(args, _line(project))
+        if not confirmed(args, "Erase all that Hardwon has of this project?"):
+            raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
+    client.settle()
+    with transaction(client) as db:
+        upkeep.delete_project(db, project.id)
+        db.executemany(*erasure.order_remains(f"project {project.id}"))
+    Client(client.home, "/").status()
+    client.stop(wait_s=math.inf)  # It erases the remains as it leaves.
+    left = copies(client.home)
+    report(
+        args,
+        {"project": project.id, "backups": left},
+        f"Erased project {project.id}. It starts afresh, unless you run `hardwon off` there.",
+        *(f"  This copy may still hold it: {copy}" for copy in left),
+    )

@@ -1,0 +1,33 @@
+"""Open the database file, and bring it to today's schema."""
+
+import sqlite3
+from pathlib import Path
+
+from ..protocol.errors import HardwonError
+from . import backups, migrations
+
+_SMALL_CACHE = "PRAGMA cache_size = -512"  # In KiB. The system caches the file as well.
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    db.execute(_SMALL_CACHE)
+    return db
+
+
+def prepare(path: Path) -> sqlite3.Connection:
+    try:
+        db = connect(path)
+        if 0 < (version := migrations.version_of(db)) < len(migrations.MIGRATIONS):
+            backups.make(path, backups.new_name(path, f"schema-{version}"))
+        db.execute("PRAGMA journal_mode = WAL")
+        migrations.migrate(db)
+    except sqlite3.DatabaseError as error:
+        damaged = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        remedy = (
+            "It was left as it is; `hardwon doctor --fix` or `restore-backup` sets it aside."
+            if damaged
+            else "Check that its disk has room and can be written to."
+        )
+        raise HardwonError(f"{path} cannot be opened: {error}. {remedy}") from error
+    return db

@@ -1,0 +1,46 @@
+"""Raw events expire, and with them what only lists or copies them."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from .statements import Statement
+
+_CITED = """
+SELECT value FROM sources, json_each(sources.events)
+UNION SELECT value FROM proposals, json_each(proposals.body, '$.events')
+UNION SELECT value FROM cases JOIN case_entries ON "case" = cases.id,
+    json_each(case_entries.body, '$.events') WHERE kind IN ('counterexample', 'finding')
+"""
+_READ_BY = "coalesce((SELECT position FROM cursors WHERE consumer = '{}'), 0)"
+_EXPIRED = {
+    "events": "SELECT seq FROM events INDEXED BY events_in_order WHERE at < :before"
+    f" AND seq <= {_READ_BY.format('capture')} AND seq NOT IN ({_CITED})",
+    "cases": "SELECT rowid FROM cases WHERE at < :before AND kind IN ('failure', 'delivery')",
+    "findings": f"SELECT seq FROM findings WHERE seq <= {_READ_BY.format('curator')}",
+    "judged_calls": "SELECT number FROM judged_calls WHERE at < :before",
+}
+_REMOVE = {
+    # That a task was paused, or its approval voided, is read from these, and must stay so.
+    "events": (
+        "DELETE FROM events WHERE seq = ? AND bearing IS NULL",
+        "UPDATE events SET kind = 'erased', body = json_set(body, '$.activity',"
+        " json_object('kind', 'erased')) WHERE seq = ? AND kind != 'erased'",
+    ),
+    "cases": (
+        'DELETE FROM case_entries WHERE "case" = (SELECT id FROM cases WHERE rowid = ?)',
+        "DELETE FROM cases WHERE rowid = ?",
+    ),
+    "findings": ("DELETE FROM findings WHERE seq = ?",),
+    "judged_calls": ("DELETE FROM judged_calls WHERE number = ?",),
+}
+
+
+def expired(db: sqlite3.Connection, before: float) -> list[tuple[str, list[int]]]:
+    return [
+        (table, [key for (key,) in db.execute(select, {"before": before})])
+        for table, select in _EXPIRED.items()
+    ]
+
+
+def remove(table: str, keys: Sequence[int]) -> list[Statement]:
+    return [Statement(sql, [(key,) for key in keys]) for sql in _REMOVE[table]]
