@@ -174,7 +174,7 @@ def test_installed_outside_the_checkout(lab, source):
             "UV_TOOL_BIN_DIR": str(lab.root / "bin"),
             "HARDWON_HOME": str(lab.data),
         }
-        command = [shutil.which("uv") or ROOT / ".tools/bin/uv", *args]
+        command = [REAL.get("UV") or "uv", *args]
         return subprocess.run(
             command,
             cwd=lab.root,
