@@ -1,5 +1,6 @@
 """What all bridges share in reading a payload."""
 
+import os.path
 from collections.abc import Mapping
 from typing import TypeVar, cast
 
@@ -28,3 +29,8 @@ def possible_paths(arguments: Mapping[str, object]) -> dict[str, tuple[str, ...]
         if paths and len(paths) == len(items):
             found[name] = paths
     return found
+
+
+def searched_paths(folder: object, pattern: object) -> list[str]:
+    """A pattern can lead out of its folder too, and `**` may stand for no folder at all."""
+    return [str(folder), os.path.join(str(folder), str(pattern or "").replace("**", "."))]

@@ -12,7 +12,7 @@ from ...protocol.errors import UNKNOWN_CONVERSATION
 from ...protocol.events import AnyActivity, Delegated, Interrupted, Prompted, Read, Unrecognised
 from ...protocol.tasks import Rule
 from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
-from ..payloads import decode
+from ..payloads import decode, searched_paths
 from ..registering import put, server_entry, set_skill
 from . import interrupts, refusals, tools
 
@@ -97,10 +97,8 @@ class ClaudeCode(CommandHooks):
     def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
         if payload.tool_name not in ("Glob", "Grep"):
             return given
-        folder = str(given.get("path") or payload.cwd)
-        pattern = str(given.get("pattern" if payload.tool_name == "Glob" else "glob") or "")
-        # A pattern can lead out of its folder too, and `**` may stand for no folder at all.
-        return {"path": [folder, os.path.join(folder, pattern.replace("**", "."))]}
+        pattern = given.get("pattern" if payload.tool_name == "Glob" else "glob")
+        return {"path": searched_paths(given.get("path") or payload.cwd, pattern)}
 
     def earlier(self, payload: Payload) -> list[Report]:
         if payload.hook_event_name == "UserPromptSubmit":
