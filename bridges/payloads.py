@@ -4,6 +4,7 @@ import os.path
 from collections.abc import Mapping
 from typing import TypeVar, cast
 
+import msgspec
 from msgspec import DecodeError, Raw, json
 
 from ..protocol.errors import UnreadablePayload
@@ -17,6 +18,13 @@ def decode(data: str | bytes | Raw, expected: type[T]) -> T:
     try:
         return json.decode(data, type=expected)
     except (DecodeError, RecursionError) as error:
+        raise UnreadablePayload(str(error)) from None
+
+
+def convert(value: object, expected: type[T]) -> T:
+    try:
+        return msgspec.convert(value, expected)
+    except msgspec.ValidationError as error:
         raise UnreadablePayload(str(error)) from None
 
 
