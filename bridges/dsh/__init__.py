@@ -1,0 +1,126 @@
+"""DeepSeek Harness."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import field
+
+from ...protocol.bridge import Files, Setup
+from ...protocol.errors import HardwonError
+from ...protocol.events import Compacted, Observation
+from ...protocol.tasks import Intent, Rule
+from ..payloads import decode
+from ..plugins import Block, Call, PluginHost, Where
+from ..registering import server_entry, set_skill
+from . import records
+
+_RUN_CODE = ("run_code", "workflow")
+_HARMLESS = (
+    *("todo_write", "skill", "exit_plan_mode", "working_directory", "job_list", "job_output"),
+    *("subagent", "subagent_fork", "list_agents", "send_message", "interrupt_agent"),
+    *("create_goal", "get_goal", "update_goal"),
+)
+
+
+class _Prompt(Where, kw_only=True):
+    start: str = ""
+    messages: list[records.Message]
+
+
+class _Finished(Call, kw_only=True):
+    result: records.Result
+
+
+class _Stop(Where, kw_only=True):
+    turn: int
+    reason: records.Reason = field(default_factory=records.Reason)
+    answer: list[Block] = field(default_factory=list[Block])
+
+
+class _Compaction(Where, kw_only=True):
+    call: str = ""
+
+
+class Dsh(PluginHost):
+    name: str = "dsh"
+    program: str = "dsh"
+    after_install: str = "Restart DSH if it is running."
+
+    shells: ClassVar[tuple[str, ...]] = records.SHELLS
+    file_tools: ClassVar[tuple[str, ...]] = ("read", "edit", "write")
+    rules: tuple[Rule, ...] = (
+        *(Rule(tool, "read", ("file_path",)) for tool in ("read", "read_image")),
+        *(Rule(tool, "read", ("path",)) for tool in ("glob", "grep")),
+        *(Rule(tool, "read") for tool in _HARMLESS),
+        *(Rule(tool, "write", ("file_path",)) for tool in ("edit", "write")),
+        *(Rule(tool, "execute") for tool in (*records.SHELLS, *_RUN_CODE, "job_kill")),
+        *(Rule(tool, "network") for tool in ("web_fetch", "web_search")),
+    )
+
+    def translate(self, event: str, payload: str) -> list[Observation]:
+        match event:
+            case "prompt":
+                step = decode(payload, _Prompt)
+                prompts = [seen for each in step.messages for seen in records.prompt(step, each)]
+                return step.started(step.start) + prompts
+            case "after-tool":
+                finished = decode(payload, _Finished)
+                return records.tool(finished, finished.result)
+            case "stop":
+                stop = decode(payload, _Stop)
+                return [records.turn_end(stop, stop.turn, stop.reason, stop.answer)]
+            case "compaction":
+                compaction = decode(payload, _Compaction)
+                return [compaction.saw(compaction.call, Compacted())]
+            case _:
+                return []
+
+    def intent(self, payload: str) -> Intent | None:
+        call = decode(payload, Call)
+        if call.tool.startswith(records.OUR_TOOLS):
+            return None
+        return call.intent(call.arguments, is_shell=call.tool in (*self.shells, *_RUN_CODE))
+
+    def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+        return ""
+
+    def folder(self) -> Path:
+        return Path(os.environ.get("DSH_HOME") or Path.home() / ".dsh").absolute()
+
+    @property
+    def _plugin(self) -> Path:
+        return self.folder() / "hardwon/index.mjs"
+
+    @property
+    def _patch(self) -> Path:
+        return self.folder() / "cordis.patch.yml"
+
+    def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
+        from .patch_file import set_our_row  # Here, because no hook needs YAML.
+
+        if project:
+            raise HardwonError("DSH has no plugins for one project. Leave out `--project`.")
+        self.set_plugin(files, self._plugin, setup)
+        set_our_row(files, self._patch, setup and {"insert": self._entries(setup)})
+        set_skill(files, self.folder() / "skills", setup)
+
+    def _entries(self, setup: Setup) -> list[dict[str, object]]:
+        server = {"serverName": "hardwon", "transport": "stdio"} | server_entry(setup)
+        return [
+            {"id": "hardwon", "name": self._plugin.as_uri()},
+            {"id": "hardwon-mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": server},
+        ]
+
+    def installed_hook(self, files: Files, project: Path | None) -> list[str]:
+        is_named = not project and self._plugin.as_uri() in files.read(self._patch)
+        return self.hook_in(files, self._plugin) if is_named else []
+
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        from .transcripts import read_all
+
+        return read_all(self.folder() / "sessions", checkout)
+
+
+BRIDGE = Dsh()

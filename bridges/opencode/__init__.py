@@ -1,0 +1,130 @@
+"""OpenCode, 1 and 2. They share their folders, and differ in their plugins and tools."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from ...protocol.bridge import Files, Settings, Setup
+from ...protocol.events import Compacted, Interrupted, Observation, Stopped
+from ...protocol.tasks import Intent, Rule
+from ..codex.patches import paths_of
+from ..payloads import decode
+from ..plugins import Call, PluginHost, Where
+from ..registering import put, set_skill
+from . import tools
+
+
+class _Prompt(Where, kw_only=True):
+    start: str = ""
+    call: str
+    text: str
+
+
+class _Finished(Where, kw_only=True):
+    call: str
+    tool: str
+    state: tools.State
+
+
+class _Stop(Where, kw_only=True):
+    call: str = ""
+    text: str = ""
+    reason: str = ""  # Why it was interrupted.
+
+
+class _Config(Struct):
+    mcp: Settings = {}
+
+
+class OpenCode(PluginHost):
+    name: str = "opencode"
+    program: str = "opencode"
+    after_install: str = "Restart OpenCode if it is running; in version 2, its service too."
+
+    shells: ClassVar[tuple[str, ...]] = tools.SHELLS
+    file_tools: ClassVar[tuple[str, ...]] = (*tools.ON_ONE_FILE, *tools.PATCHES)
+    errors: ClassVar[tuple[str, ...]] = (*PluginHost.errors, tools.REFUSED_WITH_WORDS)
+    # Rules go by a tool's name in all hosts at once. So `intent` names arguments as the others do.
+    rules: tuple[Rule, ...] = (
+        Rule("read", "read", ("file_path",)),
+        *(Rule(tool, "read", ("path",)) for tool in ("glob", "grep")),
+        *(Rule(tool, "read") for tool in ("todowrite", "question", "skill", "task", "subagent")),
+        *(Rule(tool, "write", ("file_path",)) for tool in ("edit", "write")),
+        *(Rule(tool, "write", ("paths",)) for tool in tools.PATCHES),
+        *(Rule(tool, "execute") for tool in (*tools.SHELLS, "execute")),
+        *(Rule(tool, "network") for tool in ("webfetch", "websearch")),
+    )
+
+    def translate(self, event: str, payload: str) -> list[Observation]:
+        match event:
+            case "prompt":
+                prompt = decode(payload, _Prompt)
+                return prompt.started(prompt.start) + prompt.prompted(prompt.call, prompt.text)
+            case "after-tool":
+                finished = decode(payload, _Finished)
+                return tools.read(finished, finished.call, finished.tool, finished.state)
+            case "stop":
+                stop = decode(payload, _Stop)
+                by_user = stop.reason == "user"
+                return [
+                    stop.saw(stop.call, Interrupted() if by_user else Stopped(answer=stop.text))
+                ]
+            case "compaction":
+                where = decode(payload, Where)
+                return [where.saw("", Compacted()), *where.started("compact")]
+            case _:
+                return []
+
+    def intent(self, payload: str) -> Intent | None:
+        call = decode(payload, Call)
+        if tools.is_ours(call.tool):
+            return None
+        given = call.arguments
+        if call.tool in tools.PATCHES:
+            given = {"paths": paths_of(str(given.get("patchText")))}
+        elif call.tool in tools.ON_ONE_FILE:
+            # Each version ignores the other's name for it, so both must be inside.
+            given = {"file_path": [given[name] for name in ("filePath", "path") if name in given]}
+        return call.intent(given, is_shell=call.tool in (*self.shells, "execute"))
+
+    def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+        return str(meta.get("ai.opencode/sessionID") or "")
+
+    def folder(self) -> Path:
+        usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
+        return Path(os.environ.get("OPENCODE_CONFIG_DIR") or usual)
+
+    def _folder_of(self, project: Path | None) -> Path:
+        return project / ".opencode" if project else self.folder()
+
+    def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
+        folder = self._folder_of(project)
+        self.set_plugin(files, folder / "plugins/hardwon.js", setup)
+        set_skill(files, folder / "skills", setup)
+        # OpenCode reads both. Unless told, version 2 hides a server's tools behind a script tool.
+        plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
+        used, other = (
+            (commented, plain)
+            if files.read(commented) and not files.read(plain)
+            else (plain, commented)
+        )
+        entry = setup and {"type": "local", "command": setup.server, "codemode": False}
+        files.edit_json(used, _Config, lambda config: put(config, "mcp", "hardwon", entry))
+        files.edit_json(other, _Config, lambda config: put(config, "mcp", "hardwon", None))
+
+    def installed_hook(self, files: Files, project: Path | None) -> list[str]:
+        return self.hook_in(files, self._folder_of(project) / "plugins/hardwon.js")
+
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        from .transcripts import read_all
+
+        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
+        named = os.environ.get("OPENCODE_DB")
+        for database in [data / named] if named else sorted(data.glob("opencode*.db")):
+            yield from read_all(database, checkout)
+
+
+BRIDGE = OpenCode()
