@@ -72,8 +72,11 @@ class _File(Struct):
 
 def prompt(where: Where, message: Message, at: float | None = None) -> list[Observation]:
     """Cards and the host's own remarks are messages of the user too, but from other sources."""
-    is_typed = message.source.kind == "user"
-    return where.prompted(message.id, text_in(message.content), at) if is_typed else []
+    if message.source.kind != "user":
+        return []
+    # To a subagent's task DSH adds a block on how to report back.
+    blocks = message.content[:1] if where.agent else message.content
+    return where.prompted(message.id, text_in(blocks), at)
 
 
 def turn_end(

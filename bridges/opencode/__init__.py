@@ -14,7 +14,7 @@ from ..codex.patches import paths_of
 from ..payloads import decode
 from ..plugins import Call, PluginHost, Where
 from ..registering import put, set_skill
-from . import tools
+from . import records
 
 
 class _Prompt(Where, kw_only=True):
@@ -26,7 +26,7 @@ class _Prompt(Where, kw_only=True):
 class _Finished(Where, kw_only=True):
     call: str
     tool: str
-    state: tools.State
+    state: records.State
 
 
 class _Stop(Where, kw_only=True):
@@ -44,17 +44,17 @@ class OpenCode(PluginHost):
     program: str = "opencode"
     after_install: str = "Restart OpenCode if it is running; in version 2, its service too."
 
-    shells: ClassVar[tuple[str, ...]] = tools.SHELLS
-    file_tools: ClassVar[tuple[str, ...]] = (*tools.ON_ONE_FILE, *tools.PATCHES)
-    errors: ClassVar[tuple[str, ...]] = (*PluginHost.errors, tools.REFUSED_WITH_WORDS)
+    shells: ClassVar[tuple[str, ...]] = records.SHELLS
+    file_tools: ClassVar[tuple[str, ...]] = (*records.ON_ONE_FILE, *records.PATCHES)
+    errors: ClassVar[tuple[str, ...]] = (*PluginHost.errors, records.REFUSED_WITH_WORDS)
     # Rules go by a tool's name in all hosts at once. So `intent` names arguments as the others do.
     rules: tuple[Rule, ...] = (
         Rule("read", "read", ("file_path",)),
         *(Rule(tool, "read", ("path",)) for tool in ("glob", "grep")),
         *(Rule(tool, "read") for tool in ("todowrite", "question", "skill", "task", "subagent")),
         *(Rule(tool, "write", ("file_path",)) for tool in ("edit", "write")),
-        *(Rule(tool, "write", ("paths",)) for tool in tools.PATCHES),
-        *(Rule(tool, "execute") for tool in (*tools.SHELLS, "execute")),
+        *(Rule(tool, "write", ("paths",)) for tool in records.PATCHES),
+        *(Rule(tool, "execute") for tool in (*records.SHELLS, "execute")),
         *(Rule(tool, "network") for tool in ("webfetch", "websearch")),
     )
 
@@ -62,10 +62,10 @@ class OpenCode(PluginHost):
         match event:
             case "prompt":
                 prompt = decode(payload, _Prompt)
-                return prompt.started(prompt.start) + prompt.prompted(prompt.call, prompt.text)
+                return prompt.started(prompt.start) + records.prompt(prompt, prompt.call, prompt.text)
             case "after-tool":
                 finished = decode(payload, _Finished)
-                return tools.read(finished, finished.call, finished.tool, finished.state)
+                return records.read(finished, finished.call, finished.tool, finished.state)
             case "stop":
                 stop = decode(payload, _Stop)
                 by_user = stop.reason == "user"
@@ -80,12 +80,12 @@ class OpenCode(PluginHost):
 
     def intent(self, payload: str) -> Intent | None:
         call = decode(payload, Call)
-        if tools.is_ours(call.tool):
+        if records.is_ours(call.tool):
             return None
         given = call.arguments
-        if call.tool in tools.PATCHES:
+        if call.tool in records.PATCHES:
             given = {"paths": paths_of(str(given.get("patchText")))}
-        elif call.tool in tools.ON_ONE_FILE:
+        elif call.tool in records.ON_ONE_FILE:
             # Each version ignores the other's name for it, so both must be inside.
             given = {"file_path": [given[name] for name in ("filePath", "path") if name in given]}
         return call.intent(given, is_shell=call.tool in (*self.shells, "execute"))

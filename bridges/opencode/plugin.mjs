@@ -138,6 +138,13 @@ async function setup(ctx) {
     }
   });
 
+  // `opencode run` may exit before the event that ends a turn arrives. It does wait for this.
+  const onIdle = quietly(async ({ sessionID }) => {
+    forward.stopped(sessionID);
+    await told;
+  });
+
+  await quietly(() => ctx.session.hook("experimental.idle", onIdle))();
   await ctx.session.hook("prompt", onPrompt);
   await ctx.tool.hook("execute.after", afterTool);
   if (SETUP.guard) {

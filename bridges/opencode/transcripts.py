@@ -14,7 +14,7 @@ from ...protocol.events import Compacted, Interrupted, Observation, Stopped
 from ...protocol.text import without_lone_surrogates
 from ..payloads import convert, decode
 from ..plugins import Where, is_under
-from . import tools
+from . import records
 
 _PARTS = """
 SELECT message.id, message.time_created, message.data, part.data
@@ -127,7 +127,7 @@ def _read_message(
     where: Where, id_: str, kind: str, at_ms: float, message: _Message
 ) -> Iterator[Observation]:
     if kind == "user":
-        yield from where.prompted(id_, message.text, at_ms / 1000)
+        yield from records.prompt(where, id_, message.text, at_ms / 1000)
     elif kind == "compaction":
         yield where.saw(id_, Compacted(), at_ms / 1000)
     elif kind == "assistant":
@@ -148,4 +148,4 @@ def _read_tool(where: Where, part: _Part, at_ms: float) -> list[Observation]:
         return []
     at = (progress.time.end or part.time.completed or at_ms) / 1000
     call, tool = part.call_id or part.id, part.tool or part.name
-    return tools.read(where, call, tool, decode(part.state, tools.State), at)
+    return records.read(where, call, tool, decode(part.state, records.State), at)

@@ -1,4 +1,4 @@
-"""What OpenCode's tools report, from the plugin and from a transcript alike."""
+"""What OpenCode's prompts and tools report, from the plugin and from a transcript alike."""
 
 import os.path
 import re
@@ -30,6 +30,7 @@ ON_ONE_FILE = ("read", "edit", "write")
 REFUSED_WITH_WORDS = (
     "rejected permission to use this specific tool call with the following feedback:"
 )
+_TO_A_SUBAGENT = "You are a subagent spawned by another session.\n"
 _ABORTED = re.compile(r"Tool execution (?:aborted|interrupted)")
 _REMARKS = re.compile(r"(?s)\n\n<shell_metadata>\n(?!.*<shell_metadata>)(.*)</shell_metadata>\s*\Z")
 
@@ -73,7 +74,11 @@ def is_ours(tool: str) -> bool:
         return False
     from ..mcp.tools import tools_of  # Here, because few calls get this far.
 
-    return tool.removeprefix("hardwon_") in tools_of("agent")
+    return tool.removeprefix("hardwon_") in tools_of("worker")
+
+
+def prompt(where: Where, call: str, text: str, at: float | None = None) -> list[Observation]:
+    return where.prompted(call, text.removeprefix(_TO_A_SUBAGENT), at)
 
 
 def read(
