@@ -17,6 +17,7 @@ from ..protocol.bridge import Files, Setup
 from ..protocol.errors import UNKNOWN_CONVERSATION
 from ..protocol.events import AnyActivity, Delegated, Observation, Prompted, Started
 from ..protocol.tasks import GUARD_IS_DOWN, Intent
+from ..protocol.text import without_lone_surrogates
 from .payloads import possible_paths, searched_paths
 from .registering import hook_line, through_shell
 
@@ -93,6 +94,10 @@ class Block(Struct):
 
 def text_in(blocks: list[Block]) -> str:
     return "\n".join(block.text for block in blocks if block.type == "text")
+
+
+def stored_text(data: bytes) -> str:
+    return without_lone_surrogates(data.decode(errors="replace"))
 
 
 def is_under(folder: str, checkout: Path) -> bool:

@@ -12,9 +12,8 @@ from msgspec import Raw, Struct
 
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Compacted, Observation
-from ...protocol.text import without_lone_surrogates
 from ..payloads import decode
-from ..plugins import Block, Call, Where, is_under, text_in
+from ..plugins import Block, Call, Where, is_under, stored_text, text_in
 from . import records
 
 if sys.version_info >= (3, 14):
@@ -117,8 +116,7 @@ def _lines(file: Path) -> Generator[str]:
         suppress(OSError, EOFError, zstd.ZstdError),
         zstd.open(file) if file.suffix == ".zstd" else file.open("rb") as stream,
     ):
-        for line in stream:
-            yield without_lone_surrogates(line.decode(errors="replace"))
+        yield from map(stored_text, stream)
 
 
 @dataclass

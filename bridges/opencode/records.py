@@ -120,7 +120,9 @@ def _read_error(
     ):
         command = convert(state.input, _Command).command
         seen.append(where.saw(call, Ran(command=command, output="", cut_short="denied"), at))
-    if words := re.match(rf"(?s)(?:Error: )?The user {REFUSED_WITH_WORDS}\s*(.+)", error):
+    words = re.match(rf"(?s)(?:Error: )?The user {REFUSED_WITH_WORDS}\s*(.+)", error)
+    # Any other tool could put words in the user's mouth.
+    if words and tool in (*SHELLS, *PATCHES, *ON_ONE_FILE):
         seen.append(where.saw(f"{call}-refusal", Prompted(text=words[1].strip(), refusal=True), at))
     return seen
 

@@ -11,9 +11,8 @@ from msgspec import Raw, Struct, field
 
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Compacted, Interrupted, Observation, Stopped
-from ...protocol.text import without_lone_surrogates
 from ..payloads import convert, decode
-from ..plugins import Where, is_under
+from ..plugins import Where, is_under, stored_text
 from . import records
 
 _PARTS = """
@@ -64,6 +63,7 @@ class _Message(Struct):
     text: str = ""
     content: list[_Part] = []
     finish: str = ""
+    status: str = ""
     summary: object = None
     error: _Error | None = None
     time: _Time = field(default_factory=_Time)
@@ -76,7 +76,7 @@ def read_all(database: Path, checkout: Path) -> Iterator[Observation]:
     # In place, since the latest rows are in the write-ahead log beside it.
     uri = f"{database.absolute().as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
-        db.text_factory = lambda text: without_lone_surrogates(text.decode(errors="replace"))
+        db.text_factory = stored_text
         # Version 2 copies the sessions of version 1 under the same ids, and may go on with them.
         found = _sessions(db, "session", _read_first) | _sessions(db, "session_v2", _read_second)
         for session, reader in sorted(found.values(), key=lambda each: each[0].created_ms):
@@ -128,7 +128,7 @@ def _read_message(
 ) -> Iterator[Observation]:
     if kind == "user":
         yield from records.prompt(where, id_, message.text, at_ms / 1000)
-    elif kind == "compaction":
+    elif kind == "compaction" and message.status != "failed":
         yield where.saw(id_, Compacted(), at_ms / 1000)
     elif kind == "assistant":
         for part in (part for part in message.content if part.type == "tool"):
