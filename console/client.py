@@ -17,7 +17,7 @@ from ..protocol import wire
 from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
-from ..protocol.messages import Command, GetStatus, ProjectRequest, Status, Stop
+from ..protocol.messages import Command, FolderCounts, GetStatus, ProjectRequest, Status, Stop
 from .home import data_folder, installed_or_own_supervisor
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Client:
     home: Path
     cwd: str
     conversation: str = ""
-    known_project_only: bool = False
+    folder_counts: FolderCounts = "always"
     by: Caller = field(default_factory=caller)
 
     @classmethod
@@ -60,7 +60,7 @@ class Client:
                 cwd=self.cwd,
                 by=self.by,
                 conversation=self.conversation,
-                known_project_only=self.known_project_only,
+                folder_counts=self.folder_counts,
                 request=request,
             ),
             expected,

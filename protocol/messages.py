@@ -299,13 +299,17 @@ ProjectRequest = (
 )
 
 
+# When the folder may stand for the project, if the conversation is not known.
+FolderCounts = Literal["always", "if known", "never"]
+
+
 class Command(Struct, tag="command", frozen=True, kw_only=True):
     """A request about the project of a folder."""
 
     cwd: str
     by: Caller
     conversation: str = ""  # Or its handle. If it is known, its project counts.
-    known_project_only: bool = False
+    folder_counts: FolderCounts = "always"
     request: ProjectRequest
 
 

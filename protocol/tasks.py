@@ -60,6 +60,7 @@ class Rule(Struct, frozen=True):
     tool: str
     action: Effect
     arguments: tuple[str, ...] = ()  # Those that hold paths.
+    host: str = ""  # Hosts use the same names for different tools. Empty is for any.
 
 
 class Approval(Struct, frozen=True, kw_only=True):
@@ -86,6 +87,7 @@ class Judge(Struct, tag="judge", frozen=True, kw_only=True):
     """The reply is why the call is denied, or empty."""
 
     place: Place  # The one that is guarded.
+    host: str
     conversation: str
     intent: Intent
 

@@ -121,6 +121,6 @@ def last_event_at(db: sqlite3.Connection, host: str) -> float | None:
 def withdrawals(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
     """(id, state, a folder of its project) of all that is revoked or forgotten."""
     return db.execute(
-        "SELECT id, state, coalesce((SELECT root FROM roots WHERE roots.project = memories.project),"
-        " '/') FROM memories WHERE state = 'revoked' OR id IN (SELECT memory FROM erasures)"
+        "SELECT id, state, coalesce((SELECT root FROM roots WHERE project = m.project), '/')"
+        " FROM memories AS m WHERE state = 'revoked' OR id IN (SELECT memory FROM erasures)"
     ).fetchall()

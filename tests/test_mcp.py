@@ -92,6 +92,8 @@ def test_a_call_is_tied_to_its_conversation_by_the_hosts_id_and_never_by_a_guess
     with serve(shop.lab, shop.path) as call:
         assert "does not guess" in call("session_context")
         assert "have not been seen" in call("learning_status")
+    with serve(shop.lab, shop.path, "--shared") as call:
+        assert "does not guess" in call("knowledge_search", query="x", handle="h_000000000000")
 
 
 def test_install_registers_the_server_and_uninstall_restores_the_files(lab):

@@ -38,7 +38,7 @@ class Checkpoint:
         conversation = f"{hook.host}:{intent.session}"
         here = await self.recorder.places.of_conversation(conversation, intent.cwd)
         for place in binding.guarded_places(db, here, intent.cwd, conversation):
-            ask = Judge(place=place, conversation=conversation, intent=intent)
+            ask = Judge(place=place, host=hook.host, conversation=conversation, intent=intent)
             if why := await self.guard.ask(ask, str, self.limit_s):
                 return bridge.denial(f"[hardwon] The guard denies this call: {why}. {_REMEDY}")
         return b""

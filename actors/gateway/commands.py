@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError, for_people_only
 from ...protocol.events import Ended, Place
 from ...protocol.messages import (
     ActorName,
@@ -91,7 +91,9 @@ class Router:
         # A host's server keeps its first conversation's id when the user clears the context.
         if last and not isinstance(last.activity, Ended):
             return last.place, last.conversation
-        if command.known_project_only and not places.is_known(command.cwd):
+        if command.folder_counts == "never":
+            raise HardwonError(UNKNOWN_CONVERSATION)
+        if command.folder_counts == "if known" and not places.is_known(command.cwd):
             raise HardwonError("The project is unknown: no hook has come from this folder.")
         return await places.of_command(command.cwd), ""
 

@@ -162,4 +162,4 @@ class Guard:
         if journal.bearing_since(db, ask.conversation, approval.at):
             return "the user wrote a new message or interrupted after the approval"
         calls_made = guard.count_let_through(db, task.id) if task.budget else 0
-        return rules.why_denied(ask.intent, task, approval, calls_made)
+        return rules.why_denied(ask.host, ask.intent, task, approval, calls_made)

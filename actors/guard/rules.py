@@ -1,9 +1,8 @@
 """Whether an approval covers a tool call. It only ever says why not; the host alone allows."""
 
 import os.path
-from collections.abc import Iterable
 
-from ...protocol.tasks import Approval, Effect, Intent, Mode, Rule, Task
+from ...protocol.tasks import Approval, Effect, Intent, Mode, Task
 from ...protocol.text import count, one_line
 
 _EFFECTS: dict[Mode, tuple[Effect, ...]] = {
@@ -32,12 +31,19 @@ def _verb(effect: Effect) -> str:
     return {"execute": "run a command", "network": "use the network"}.get(effect, effect)
 
 
-def why_denied(intent: Intent, task: Task, approval: Approval, calls_made: int) -> str:
+def why_denied(host: str, intent: Intent, task: Task, approval: Approval, calls_made: int) -> str:
     tool = one_line(intent.tool, 80)
     # A shell can do anything, whatever a rule says of it.
     if intent.is_shell and (why := why_out_of_scope(task, tool, "execute")):
         return why
-    rule = rule_for(intent.tool, approval.rules)
+    rule = next(
+        (
+            r
+            for r in approval.rules
+            if r.host in ("", host) and r.tool.casefold() == intent.tool.casefold()
+        ),
+        None,
+    )
     if not rule:
         return f"no approved rule covers {tool}"
     if why := why_out_of_scope(task, tool, rule.action):
@@ -51,10 +57,6 @@ def why_denied(intent: Intent, task: Task, approval: Approval, calls_made: int) 
             if not _is_within(path, intent.cwd, approval.roots):
                 return f"{one_line(path, 200)} is outside the approved folders"
     return ""
-
-
-def rule_for(tool: str, rules: Iterable[Rule]) -> Rule | None:
-    return next((rule for rule in rules if rule.tool.casefold() == tool.casefold()), None)
 
 
 def _is_within(path: str, cwd: str, roots: tuple[str, ...]) -> bool:

@@ -108,6 +108,7 @@ class Dsh(PluginHost):
 
     def _entries(self, setup: Setup) -> list[dict[str, object]]:
         server = {"serverName": "hardwon", "transport": "stdio"} | server_entry(setup)
+        server["args"] = [*server["args"], "--shared"]  # One process serves many projects.
         return [
             {"id": "hardwon", "name": self._plugin.as_uri()},
             {"id": "hardwon-mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": server},

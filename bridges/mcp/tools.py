@@ -29,6 +29,7 @@ class SearchArguments(Struct, kw_only=True):
     query: Annotated[str, Meta(description="Words, an identifier, a path or an error")]
     limit: Annotated[int, Meta(description="Most results", ge=1, le=30)] = 8
     file: Annotated[str, Meta(description="Only those that name this path")] = ""
+    handle: Handle = ""
 
 
 class ReadArguments(Struct, kw_only=True):

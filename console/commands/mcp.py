@@ -14,7 +14,9 @@ def mcp(args: Namespace) -> None:
     if args.home:  # Hosts pass a server little of their environment, and each in its own way.
         os.environ["HARDWON_HOME"] = args.home
     client = replace(
-        Client.here(), known_project_only=True, by="admin" if args.role == "admin" else "agent"
+        Client.here(),
+        folder_counts="never" if args.shared else "if known",
+        by="admin" if args.role == "admin" else "agent",
     )
 
     def supervisor_for(conversation: str) -> Client:

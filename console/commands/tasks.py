@@ -6,6 +6,7 @@ import time
 from argparse import Namespace
 
 import msgspec
+from msgspec.structs import replace
 
 from ...bridges.hosts import HOSTS
 from ...protocol import cards
@@ -81,14 +82,14 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     if not state.task:
         raise HardwonError(_NO_TASK)
     hosts = [site.host for site in installation.sites(client.home)] or HOSTS
-    known = list(dict.fromkeys(rule for host in hosts for rule in HOSTS[host].rules))
-    named = [_rule(text, known) for text in args.rules]
+    known = [replace(rule, host=host) for host in hosts for rule in HOSTS[host].rules]
+    named = [rule for text in args.rules for rule in _rules(text, known)]
     # No path holds a shell or the network, so these are approved only by name.
     usual = [] if args.only else [rule for rule in known if rule.action in ("read", "write")]
     earlier = state.approval
     if earlier and earlier.revision == state.task.revision and not (named or args.only):
         usual = list(earlier.rules)
-    rules = {rule.tool.casefold(): rule for rule in (*usual, *named)}
+    rules = {(rule.tool.casefold(), rule.host): rule for rule in (*usual, *named)}
     if args.revision is None and not args.json:
         say(args, cards.task_card(state.task))
         if confirmed(args, "Approve this task?") is False:
@@ -97,27 +98,30 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     request = ApproveRules(task=state.task.id, revision=revision, rules=tuple(rules.values()))
     state = client.about_project(request, GuardState)
     approved = state.approval.rules if state.approval else ()
-    say(
-        args,
-        *(f"Left out, as the task does not allow it: {r.tool}" for r in named if r not in approved),
-    )
+    left_out = dict.fromkeys(rule.tool for rule in named if rule not in approved)
+    say(args, *(f"Left out, as the task does not allow it: {tool}" for tool in left_out))
     return state
 
 
-def _rule(text: str, known: list[Rule]) -> Rule:
+def _rules(text: str, known: list[Rule]) -> list[Rule]:
+    """A host's own tool keeps the arguments that are known to hold its paths."""
     tool, action, arguments = (*re.split(r"[=:]", text.strip(), maxsplit=2), "", "")[:3]
-    own = next((rule for rule in known if rule.tool.casefold() == tool.casefold()), None)
+    own = [rule for rule in known if rule.tool.casefold() == tool.casefold()]
     if own and not action:
         return own
-    named = re.findall(r"[^,\s]+", arguments) or (own.arguments if own else ())
-    fields = {"tool": tool or None, "action": action.lower(), "arguments": named}
+    named = re.findall(r"[^,\s]+", arguments)
     try:
-        return msgspec.convert(fields, Rule)
+        rule = msgspec.convert(
+            {"tool": tool or None, "action": action.lower(), "arguments": named}, Rule
+        )
     except msgspec.ValidationError:
         raise HardwonError(
             f"Say what {tool or 'a tool'} does: TOOL=read, write, execute or network, "
             "and after a colon the arguments that hold paths."
         ) from None
+    return [
+        replace(r, action=rule.action, arguments=rule.arguments or r.arguments) for r in own
+    ] or [rule]
 
 
 def _named(rule: Rule) -> str:
@@ -140,7 +144,7 @@ def _lines(state: GuardState) -> list[str]:
         rows["Folders"] = ", ".join(state.approval.roots)
         for action in dict.fromkeys(rule.action for rule in state.approval.rules):
             rows[f"May {action}"] = ", ".join(
-                _named(r) for r in state.approval.rules if r.action == action
+                dict.fromkeys(_named(r) for r in state.approval.rules if r.action == action)
             )
     if state.mode != "off":
         seen = state.last_call_at

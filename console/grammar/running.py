@@ -72,6 +72,9 @@ def add_to(commands: Commands) -> None:
 
     mcp = commands.add("mcp", "mcp.mcp", "serve the MCP tools on stdio; `install` registers this")
     mcp.add_argument("--home", metavar="FOLDER", help="in place of HARDWON_HOME")
+    mcp.add_argument(
+        "--shared", action="store_true", help="many projects use it, so its folder tells nothing"
+    )
     mcp.add_argument("--host", choices=HOSTS, default="")
     mcp.add_argument(
         "--role", choices=["worker", "admin"], default="worker", help="an admin also reviews cases"
