@@ -52,10 +52,12 @@ class Draft:
         after = None if text is None else bom + text.encode(errors="backslashreplace")
         self._files[file] = change._replace(after=after)
 
-    def edit_json(self, file: Path, shape: type, change: Callable[[Settings], None]) -> None:
+    def edit_json(
+        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
+    ) -> None:
         text = self.read(file)
         with _naming(file):
-            settings = json_text.read(text)
+            settings = json_text.read(text, strict)
             msgspec.convert(settings, shape)
             before = copy.deepcopy(settings)
             change(settings)

@@ -32,8 +32,13 @@ class Files(Protocol):
         """None removes it."""
         ...
 
-    def edit_json(self, file: Path, shape: type, change: Callable[[Settings], None]) -> None:
-        """`shape` is what the file must be for `change` to work."""
+    def edit_json(
+        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
+    ) -> None:
+        """`shape` is what the file must be for `change` to work.
+
+        `strict` is for a host that takes neither comments nor trailing commas.
+        """
         ...
 
     def edit_toml(self, file: Path, change: Callable[[Settings], None]) -> None: ...

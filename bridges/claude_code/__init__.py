@@ -80,14 +80,15 @@ class ClaudeCode(CommandHooks):
                 put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(setup) or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+        # The strict reading comes first, while an error still has its place in the user's text.
+        files.edit_json(self.hooks_file(project), _Allowing, allow, strict=True)
         self.set_hooks(files, setup, project)
-        files.edit_json(self.hooks_file(project), _Allowing, allow)
-        files.edit_json(state, _State, register)
+        files.edit_json(state, _State, register, strict=True)
         set_skill(files, self.hooks_file(project).with_name("skills"), setup)
 
     def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
         settings: Settings = {}
-        files.edit_json(self.hooks_file(project), dict, settings.update)
+        files.edit_json(self.hooks_file(project), dict, settings.update, strict=True)
         is_off = settings.get("disableAllHooks")
         return f"Remove `disableAllHooks` from {self.hooks_file(project)}." if is_off else ""
 
