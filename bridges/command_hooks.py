@@ -57,6 +57,11 @@ class Report(NamedTuple):
     at: float | None = None
 
 
+def id_of_words(turn: str | None, words: str | None, *event: str) -> str:
+    """For a prompt or an answer, which has no id of its own that hook and transcript share."""
+    return f"{turn}-{digest(*event, words)}" if turn and words else ""
+
+
 class CommandHooks:
     """A bridge, but for what a host's own tools report and where its settings are."""
 
@@ -80,13 +85,17 @@ class CommandHooks:
         return []
 
     def translate(self, event: str, payload: str) -> list[Observation]:
-        fields = decode(payload, Payload)
+        return self.observe(decode(payload, Payload))
+
+    def observe(self, fields: Payload) -> list[Observation]:
         is_tool = fields.hook_event_name in self.tool_events
         seen = self.earlier(fields)
         if activity := self.read_tool(fields) if is_tool else _read_life_cycle(fields):
             turn = fields.prompt_id or fields.turn_id
-            prompt = f"{turn}-{digest(fields.prompt)}" if turn and fields.prompt else ""
-            seen.append(Report(fields.tool_use_id or prompt, activity))
+            call = id_of_words(turn, fields.prompt)
+            if fields.hook_event_name == "Stop":
+                call = id_of_words(turn, fields.last_assistant_message, "Stop")
+            seen.append(Report(fields.tool_use_id or call, activity))
         agent = fields.agent_id or ""
         return [
             Observation(
