@@ -1,7 +1,7 @@
 """Claude Code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,7 +9,15 @@ from msgspec import Struct, field
 
 from ...protocol.bridge import Files, Settings, Setup
 from ...protocol.errors import UNKNOWN_CONVERSATION
-from ...protocol.events import AnyActivity, Delegated, Interrupted, Prompted, Read, Unrecognised
+from ...protocol.events import (
+    AnyActivity,
+    Delegated,
+    Interrupted,
+    Observation,
+    Prompted,
+    Read,
+    Unrecognised,
+)
 from ...protocol.tasks import Rule
 from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
 from ..payloads import decode
@@ -94,6 +102,11 @@ class ClaudeCode(CommandHooks):
 
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return "" if "sessionId" in meta else environment.get("CLAUDE_CODE_SESSION_ID", "")
+
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        from .history import conversations_in  # Here, because no hook needs it.
+
+        return conversations_in(self.folder() / "projects", checkout, self.observe)
 
     def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
         if payload.tool_name not in ("Glob", "Grep"):

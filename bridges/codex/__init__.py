@@ -1,20 +1,20 @@
 """OpenAI's Codex CLI."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from ...protocol.bridge import Files, Setup
-from ...protocol.events import AnyActivity, Delegated, Edited, Ran
+from ...protocol.events import AnyActivity, Delegated, Edited, Observation, Ran
 from ...protocol.tasks import Rule
 from ..command_hooks import CommandHooks, Payload
 from ..payloads import decode
 from ..registering import put, server_entry, set_skill
-from .patches import paths_of, read_patch
-from .transcript import find_execution
+from .patches import paths_of, read_changes, read_patch
+from .transcript import find_execution, read_execution
 from .trust import trusts_our_hooks
 
 
@@ -70,6 +70,11 @@ class Codex(CommandHooks):
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return str(meta.get("sessionId") or "")
 
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        from .history import conversations_in  # Here, because no hook needs it.
+
+        return conversations_in(self.folder(), checkout)
+
     def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
         is_patch = payload.tool_name == "apply_patch"
         return {"paths": paths_of(str(given.get("command")))} if is_patch else given
@@ -86,7 +91,7 @@ class Codex(CommandHooks):
             case "Bash":
                 return _read_command(payload)
             case "apply_patch":
-                return Edited(edits=read_patch(decode(payload.tool_input, _Input).command))
+                return _read_edit(payload)
             case _:
                 return None
 
@@ -95,15 +100,21 @@ def _read_command(payload: Payload) -> Ran:
     """The payload has no exit code, and of a slow command only the last piece of output."""
     command = decode(payload.tool_input, _Input).command
     output = decode(payload.tool_response, str)
-    if not (execution := find_execution(payload.transcript_path, payload.tool_use_id)):
-        return Ran(command=command, output=output)
-    whole = execution.aggregated_output or ""
-    return Ran(
-        command=command,
-        output=whole if len(whole) > len(output) else output,
-        exit_code=execution.exit_code,
-        cut_short="denied" if execution.status == "declined" else None,
+    execution = find_execution(payload.transcript_path, payload.tool_use_id)
+    return (
+        read_execution(command, output, execution)
+        if execution
+        else Ran(command=command, output=output)
     )
+
+
+def _read_edit(payload: Payload) -> Edited:
+    """The transcript's account goes first: an import of it must not contradict this one."""
+    patch = decode(payload.tool_input, _Input).command
+    execution = find_execution(payload.transcript_path, payload.tool_use_id)
+    if execution and execution.changes:
+        return read_changes(execution.changes)
+    return read_patch(patch, payload.cwd)
 
 
 BRIDGE = Codex()

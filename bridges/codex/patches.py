@@ -1,8 +1,11 @@
 """The patch format of Codex's `apply_patch` tool."""
 
+import os.path
 import re
 
-from ...protocol.events import Edit
+from msgspec import Struct
+
+from ...protocol.events import Edit, Edited
 
 _FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+?)\r?$")
 _MOVE = re.compile(r"(?m)^\*\*\* Move to: (.+?)\r?$")
@@ -11,21 +14,43 @@ _MOVE = re.compile(r"(?m)^\*\*\* Move to: (.+?)\r?$")
 _ANY_PATH = r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)"
 
 
+class FileChange(Struct):
+    """What a patch did to one file, as the transcript has it."""
+
+    type: str = ""
+    unified_diff: str = ""
+    content: str = ""
+    move_path: str | None = None
+
+
 def paths_of(patch: str) -> list[str]:
     return [path.strip() for path in re.findall(_ANY_PATH, patch)]
 
 
-def read_patch(patch: str) -> tuple[Edit, ...]:
+def read_patch(patch: str, cwd: str) -> Edited:
     _, *pieces = _FILE.split(patch)
     edits: list[Edit] = []
     for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        lines, moved = body.splitlines(), _MOVE.search(body)
-        edits.append(
-            Edit(
-                path=moved[1] if moved else path,
-                removed=tuple(line[1:] for line in lines if line.startswith("-")),
-                added=tuple(line[1:] for line in lines if line.startswith("+")),
-                created=verb == "Add",
-            )
-        )
-    return tuple(edits)
+        moved = _MOVE.search(body)
+        edits.append(_edit(os.path.join(cwd, moved[1] if moved else path), body, verb == "Add"))
+    return Edited(edits=tuple(edits))
+
+
+def read_changes(changes: dict[str, FileChange]) -> Edited:
+    edits = (
+        Edit(path=path, added=tuple(change.content.splitlines()), created=True)
+        if change.type == "add"
+        else _edit(change.move_path or path, change.unified_diff, created=False)
+        for path, change in sorted(changes.items())
+    )
+    return Edited(edits=tuple(edits))
+
+
+def _edit(path: str, diff: str, created: bool) -> Edit:
+    lines = diff.splitlines()
+    return Edit(
+        path=path,
+        removed=tuple(line[1:] for line in lines if line.startswith("-")),
+        added=tuple(line[1:] for line in lines if line.startswith("+")),
+        created=created,
+    )

@@ -2,7 +2,9 @@
 
 from msgspec import DecodeError, Struct, json
 
+from ...protocol.events import Ran
 from ..files import read_tail
+from .patches import FileChange
 
 # The record is nearly always among the last lines. It lies further back if the hook was spooled.
 _TAILS = (2**17, 2**23)
@@ -13,6 +15,7 @@ class Execution(Struct):
     status: str | None = None
     exit_code: int | None = None
     aggregated_output: str | None = None
+    changes: dict[str, FileChange] | None = None
 
 
 class _Message(Struct):
@@ -22,6 +25,15 @@ class _Message(Struct):
 
 class _Record(Struct):
     payload: _Message
+
+
+def read_execution(command: str, last_output: str, execution: Execution) -> Ran:
+    return Ran(
+        command=command,
+        output=max(last_output, execution.aggregated_output or "", key=len),
+        exit_code=execution.exit_code,
+        cut_short="denied" if execution.status == "declined" else None,
+    )
 
 
 def find_execution(transcript: str | None, call: str) -> Execution | None:
