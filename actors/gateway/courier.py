@@ -43,11 +43,12 @@ class Courier:
         """Replies only if it returns a pack."""
         last = events[-1]
         reader = last.conversation, last.agent
-        asking = [e for e in events if e.agent == last.agent and self._calls_for_recall(e)]
         owed = self._owed.pop(reader, [])
-        if not bridge.context_lasts_s and any(isinstance(e.activity, Prompted) for e in asking):
+        fresh = [e for e in events if e.agent == last.agent and self._calls_for_recall(e)]
+        fresh = [e for e in fresh if not any(_repeats(e, earlier) for earlier in owed)]
+        if not bridge.context_lasts_s and any(isinstance(e.activity, Prompted) for e in fresh):
             owed = [e for e in owed if isinstance(e.activity, Started)]  # A new turn has begun.
-        asking = [*(e for e in owed if e not in asking), *asking][-_MOST_EVENTS:]
+        asking = _within_bounds([*owed, *fresh])
         hears = bridge.hears(hook.event)
         if asking and not (hears and bridge.context_lasts_s):
             self._owed[reader] = asking
@@ -62,8 +63,10 @@ class Courier:
             if not pack or not (asking or pack.text):
                 return None
             await reply(Raw(bridge.reply(hook.event, pack.text)))
-            with trio.CancelScope(shield=True):
-                await self.db.write(showings.record(last, pack))
+            # A pack that is only rendered again must not take the place of its first account.
+            if bridge.context_lasts_s or fresh or pack.shown or pack.notices:
+                with trio.CancelScope(shield=True):
+                    await self.db.write(showings.record(last, pack))
             return pack
 
     def _calls_for_recall(self, event: Event) -> bool:
@@ -86,3 +89,15 @@ class Courier:
         except HardwonError:
             return None
         return pack if time_left() > 0 else None
+
+
+def _repeats(event: Event, earlier: Event) -> bool:
+    is_start = isinstance(event.activity, Started)
+    return event.activity == earlier.activity if is_start else event == earlier
+
+
+def _within_bounds(events: list[Event]) -> list[Event]:
+    """The oldest steps go first, since the start and the prompt bear on the whole turn."""
+    steps = [e for e in events if not isinstance(e.activity, Started | Prompted)]
+    dropped = steps[: max(len(events) - _MOST_EVENTS, 0)]
+    return [e for e in events if e not in dropped][-_MOST_EVENTS:]

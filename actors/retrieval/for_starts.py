@@ -39,7 +39,7 @@ def for_start(db: sqlite3.Connection, event: Event) -> list[Offer]:
 
 def _unfinished(db: sqlite3.Connection, event: Event) -> list[Offer]:
     last = journal.last_work_in(db, event.place, event.at - _RECENT_S)
-    if not last or last.conversation == event.conversation:
+    if not last or last.conversation == event.conversation or last.at > event.at:
         return []
     left = handoff(db, last.conversation, _LAST_EVENTS)
     ends = [

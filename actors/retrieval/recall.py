@@ -56,7 +56,10 @@ def _task_of(db: sqlite3.Connection, start: Event) -> str:
 
 def recall(db: sqlite3.Connection, ask: Recall, alike: Likeness, budget: int, now: float) -> Pack:
     event = ask.events[-1]
-    offers = [offer for each in reversed(ask.events) for offer in _offers(db, each, alike)]
+    # The task may have been revised or ended since the earlier events.
+    newest = max(reversed(ask.events), key=lambda each: each.at)
+    events = [replace(e, task=newest.task, task_revision=newest.task_revision) for e in ask.events]
+    offers = [offer for each in reversed(events) for offer in _offers(db, each, alike)]
     # A stale memory gives way to any that holds.
     offers = sorted((_checked(offer, event) for offer in offers), key=lambda o: o.form == "stale")
     if switches.read(db, "hints", event.place.project) == "on":
