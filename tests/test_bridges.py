@@ -280,8 +280,8 @@ def test_claude_codes_refusals_interrupts_and_subagents(home):
         common = {"timestamp": "2027-01-02T08:00:00Z", "sessionId": "s", "cwd": str(home)}
         return common | {"uuid": uuid, "type": type_, "message": {"content": content}} | more
 
-    def bash(call, result, is_error, **more):
-        use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": "ls"}}
+    def bash(call, result, is_error, command="ls", **more):
+        use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}
         done = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": is_error}
         return record("a", "assistant", [use], **more), record("b", "user", [done], **more)
 
@@ -297,11 +297,15 @@ def test_claude_codes_refusals_interrupts_and_subagents(home):
         home / ".claude/projects/p/s/subagents/agent-a1.jsonl",
         record("d", "user", "Always use tabs.", **side),
         *bash("bare", [{"type": "text", "text": "a.py"}], False, **side),
+        *bash("grep", "(Bash completed with no output)", False, "ls | grep b", **side),
+        *bash("slow", "Command running in background with ID: b1.", False, **side),
     )
     seen = [o for o in past("claude-code", home) if o.activity.kind != "start"]
     assert [(o.agent, o.call, o.activity) for o in seen] == [
         ("", "refused-refusal", Prompted(text="Use uv.", refusal=True)),
         ("", "refused", Ran(command="ls", output=refusal, cut_short="denied")),
         ("", "cut", Interrupted()),
-        ("a1", "bare", Ran(command="ls", output="a.py")),
+        ("a1", "bare", Ran(command="ls", output="a.py", exit_code=0)),
+        ("a1", "grep", Ran(command="ls | grep b", output="")),
+        ("a1", "slow", Ran(command="ls", output="", cut_short="background")),
     ]

@@ -1,5 +1,6 @@
 """Claude Code's past conversations. Each record is made into the payload that its hook had."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
@@ -12,9 +13,13 @@ from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Observation, Started
 from ..command_hooks import Payload
 from ..past import is_within, records_in
+from ..payloads import decode
 
 _NOT_TYPED = ("<command-name>", "<command-message>", "<local-command-", "<bash-")
 _INTERRUPTED = "[Request interrupted by user"
+_BACKGROUND = r"Command [^\n]{0,100} background (?:with |\()ID: (\w+)"
+# The host reports no error when a line ends in one of these and exits 1.
+_MAY_EXIT_1 = r"(?:^|[|;&\n(])\s*(?:git )?(?:[ef]?grep|rg|find|diff|cmp|test|\[)\s"
 
 
 class _Block(Struct):
@@ -26,6 +31,10 @@ class _Block(Struct):
     tool_use_id: str = ""
     is_error: bool | None = None
     content: "str | list[_Block] | None" = None
+
+
+class _Command(Struct):
+    command: str
 
 
 class _Message(Struct):
@@ -121,6 +130,21 @@ def _with_result(payload: Payload, result: _Block, response: Raw) -> Payload:
     if result.is_error:
         return replace(payload, hook_event_name="PostToolUseFailure", error=text)
     if not bytes(response).startswith(b"{"):
-        # The model's text alone does not tell exit 0 from a code that was taken for harmless.
-        response = Raw(json.encode({"stdout": text, "returnCodeInterpretation": "not recorded"}))
+        response = Raw(json.encode(_response_from(text, payload)))
     return replace(payload, tool_response=response)
+
+
+def _response_from(text: str, payload: Payload) -> dict[str, object]:
+    """A subagent's transcript has only what the model was told."""
+    if payload.tool_name != "Bash":
+        return {"type": "create" if text.startswith("File created") else "update"}
+    if background := re.match(_BACKGROUND, text):
+        return {"backgroundTaskId": background[1]}
+    try:
+        is_forgiven = re.search(_MAY_EXIT_1, decode(payload.tool_input, _Command).command)
+    except UnreadablePayload:
+        return {}
+    return {
+        "stdout": "" if text == "(Bash completed with no output)" else text,
+        "returnCodeInterpretation": "not recorded" if is_forgiven else None,
+    }
