@@ -207,9 +207,12 @@ class _Editor:
         from difflib import SequenceMatcher  # Here, because few changes are to an array.
 
         old = [_canonical(member.value) for member in brackets.members]
-        steps = [("replace", 0, len(old), 0, len(new))]
-        if len(old) != len(new):
-            steps = SequenceMatcher(None, old, list(map(_canonical, new))).get_opcodes()
+        steps = SequenceMatcher(None, old, list(map(_canonical, new))).get_opcodes()
+        growth = [
+            (new_end - new_start) - (end - start) for _, start, end, new_start, new_end in steps
+        ]
+        if min(growth) < 0 < max(growth):  # Elements that are alike were taken for each other.
+            steps = [("replace", 0, len(old), 0, len(new))]
         for _, start, end, new_start, new_end in reversed(steps):
             paired = min(end - start, new_end - new_start)
             for offset in range(paired):

@@ -138,3 +138,7 @@ def test_five_megabytes_take_only_a_few_times_as_long_as_writing_them_out():
     changed = rewrite(text, value)
     assert time.process_time() - began < 30 * once
     assert changed == text.replace('"n": 7\n', '"n": -7\n')
+
+
+def test_elements_that_are_alike_keep_their_own_text():
+    assert rewrite('{"a": [[1], [ ], 2]}', {"a": [[], []]}) == '{"a": [[], [ ]]}'
