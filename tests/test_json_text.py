@@ -141,4 +141,4 @@ def test_five_megabytes_take_only_a_few_times_as_long_as_writing_them_out():
 
 
 def test_elements_that_are_alike_keep_their_own_text():
-    assert rewrite('{"a": [[1], [ ], 2]}', {"a": [[], []]}) == '{"a": [[], [ ]]}'
+    assert rewrite('{"a": [[1], [ ], [  ]]}', {"a": [[], [], []]}) == '{"a": [[], [ ], [  ]]}'
