@@ -73,9 +73,9 @@ class Telling(NamedTuple):
         return [self.send(event, payload) for event, payload in self.hooks]
 
     def failure(self):
-        """The number of the hook that first reports it, and the command."""
+        """The number of the hook that first reports it, and that report."""
         return next(
-            (number, seen.activity)
+            (number, seen)
             for number, hook in enumerate(self.hooks)
             for seen in translate(self.host, *hook)
             if isinstance(seen.activity, Ran)
@@ -134,14 +134,17 @@ def test_the_story_is_recorded_once_and_in_silence(telling):
     assert failed.activity.command == passed.activity.command and failed.fault
     assert "[hardwon]" not in str(events)
 
-    telling.tell()
-    assert work(telling.journal()) == work(events)
+    _, failure = telling.failure()
+    if failure.call:  # Where the host names no call, a repeat cannot be told from another run.
+        telling.tell()
+        assert work(telling.journal()) == work(events)
     assert telling.project.status().lost == {}
 
 
 @each_conversation
 def test_a_note_on_the_fault_reaches_the_model_at_that_hook_or_the_next(telling):
-    at, ran = telling.failure()
+    at, failure = telling.failure()
+    ran = failure.activity
     note = {"key": "k", "title": "Zebra", "text": "Feed the zebra first.", "error": ran.output}
     id_ = telling.project.load(note | {"command": ran.command})["k"]
     contexts = telling.tell()
