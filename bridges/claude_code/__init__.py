@@ -1,7 +1,7 @@
 """Claude Code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,7 +9,15 @@ from msgspec import Struct, field
 
 from ...protocol.bridge import Files, Settings, Setup
 from ...protocol.errors import UNKNOWN_CONVERSATION
-from ...protocol.events import AnyActivity, Delegated, Interrupted, Prompted, Read, Unrecognised
+from ...protocol.events import (
+    AnyActivity,
+    Delegated,
+    Interrupted,
+    Observation,
+    Prompted,
+    Read,
+    Unrecognised,
+)
 from ...protocol.tasks import Rule
 from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
 from ..payloads import decode, searched_paths
@@ -80,19 +88,25 @@ class ClaudeCode(CommandHooks):
                 put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(setup) or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+        # The strict reading comes first, while an error still has its place in the user's text.
+        files.edit_json(self.hooks_file(project), _Allowing, allow, strict=True)
         self.set_hooks(files, setup, project)
-        files.edit_json(self.hooks_file(project), _Allowing, allow)
-        files.edit_json(state, _State, register)
+        files.edit_json(state, _State, register, strict=True)
         set_skill(files, self.hooks_file(project).with_name("skills"), setup)
 
     def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
         settings: Settings = {}
-        files.edit_json(self.hooks_file(project), dict, settings.update)
+        files.edit_json(self.hooks_file(project), dict, settings.update, strict=True)
         is_off = settings.get("disableAllHooks")
         return f"Remove `disableAllHooks` from {self.hooks_file(project)}." if is_off else ""
 
     def session_of_call(self, meta: Mapping[str, Any], environment: Mapping[str, str]) -> str:
         return "" if "sessionId" in meta else environment.get("CLAUDE_CODE_SESSION_ID", "")
+
+    def transcripts(self, checkout: Path) -> Iterator[Observation]:
+        from .history import conversations_in  # Here, because no hook needs it.
+
+        return conversations_in(self.folder() / "projects", checkout, self.observe)
 
     def paths_in(self, payload: Payload, given: dict[str, Any]) -> dict[str, Any]:
         if payload.tool_name not in ("Glob", "Grep"):
