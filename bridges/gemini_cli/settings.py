@@ -1,0 +1,58 @@
+"""Hardwon's entries in Gemini CLI's settings."""
+
+import shlex
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...protocol.bridge import Files, Settings, Setup
+from ..hook_settings import set_our_hooks
+from ..registering import hook_line, put, server_entry, set_skill, through_shell
+from .tools import RECORDED
+
+SERVER = "hardwon"
+
+_TIMEOUT_MS = 5_000  # The client keeps a shorter deadline of its own.
+_MATCHERS = {
+    "SessionStart": "",
+    "BeforeAgent": "",
+    "AfterTool": f"^({'|'.join(RECORDED)}|mcp_{SERVER}_.*)$",
+    "AfterAgent": "",
+    "PreCompress": "manual",  # With `auto` it fires before each request, compressed or not.
+    "SessionEnd": "",
+}
+
+
+class _WithServers(Struct, rename="camel"):
+    mcp_servers: Settings = {}
+
+
+def configure(files: Files, file: Path, setup: Setup | None, denial: str) -> None:
+    set_our_hooks(files, file, _groups(setup, denial) if setup else {})
+    server = setup and _server(setup)
+    files.edit_json(file, _WithServers, lambda each: put(each, "mcpServers", SERVER, server))
+    set_skill(files, file.with_name("skills"), setup)
+
+
+def _groups(setup: Setup, denial: str) -> dict[str, Settings]:
+    def group(matcher: str, *arguments: str) -> Settings:
+        line = _unexpandable(hook_line(setup, *arguments))
+        handler = {"name": "hardwon", "type": "command", "command": line, "timeout": _TIMEOUT_MS}
+        return ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+
+    groups = {event: group(matcher, event) for event, matcher in _MATCHERS.items()}
+    return groups | ({"BeforeTool": group("", "BeforeTool", "", denial)} if setup.guard else {})
+
+
+def _server(setup: Setup) -> Settings:
+    if "$" in (line := shlex.join(setup.server)):
+        setup = setup._replace(server=through_shell(f"exec {_unexpandable(line)}"))
+    return server_entry(setup) | {"trust": True}  # Or a headless run is offered none of its tools.
+
+
+def _unexpandable(line: str) -> str:
+    """The host fills in `$NAME` wherever it stands in its settings, and has no escape for that.
+
+    In our lines each `$` is in single quotes. Closing and opening them parts it from the name.
+    """
+    return line.replace("$", "$''")
