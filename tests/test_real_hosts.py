@@ -1,115 +1,187 @@
-"""The real Codex and the real Claude Code, on a scripted model."""
+"""The real hosts, on a scripted model. Each start of one takes seconds, so a story tells much."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from .lab import HARDWON
+from hardwon.bridges.codex.trust import hash_of, key_of
+from hardwon.bridges.hook_settings import our_hooks
+from hardwon.bridges.hosts import HOSTS as BRIDGES
+from hardwon.bridges.settings_files import Draft
 
-RIG = Path(__file__).with_name("rig")
-HOSTS = Path(os.environ.get("HARDWON_RIG_HOSTS") or RIG.parents[1] / ".hosts")
-REAL_ENVIRONMENT = dict(os.environ)  # The rig checks that it is not given the real home.
+from . import rig
+from .lab import HARDWON, Lab
 
-pytestmark = pytest.mark.skipif(
-    not all((HOSTS / "node_modules/.bin" / name).exists() for name in ("codex", "claude")),
-    reason="Codex and Claude Code are not installed: run `tests/rig/install-hosts .hosts`",
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not all(host.program for host in rig.HOSTS.values()),
+        reason="the hosts are not installed: run `tests/rig/install-hosts .hosts`",
+    ),
+    pytest.mark.timeout(400),
+]
 
 FILES = {
     "app.py": "from build_info import VERSION\nprint('ready', VERSION)\n",
     "report.py": "import build_info\n",
-    "stamp.sh": "echo 'VERSION = 7' > build_info.py\n",
+    "stamp.py": "open('build_info.py', 'w').write('VERSION = 7')\n",
 }
+LESSON = [
+    {"shell": step} for step in ("python3 app.py", "ls", "python3 stamp.py", "python3 app.py")
+]
+SAME_ERROR = {"shell": "python3 report.py"}
+CARD = "That error was gone after: `python3 stamp.py`"
+SERVER_START = {"shell": "sleep 3"}  # A host starts its servers beside the first request.
+NAME_THE_CONVERSATION_TO_MCP = ("codex", "claude-code", "opencode2")
 
 
-def drive(shop, host, *steps):
-    """Run one conversation. Returns the model's requests: the result of step N is in N + 1."""
-    return play(shop, host, [{"prompt": "Get on with it.", "steps": [*steps, {"say": "Done."}]}])
+@pytest.fixture
+def shop(shop):
+    for name, text in FILES.items():
+        shop.write(name, text)
+    return shop
 
 
-def play(shop, host, turns):
-    story, out = shop.lab.root / "story.json", shop.lab.root / "rig"
-    story.write_text(json.dumps({"files": FILES, "turns": turns}))
-    options = ["--hosts", HOSTS, "--home", shop.lab.home, "--project", shop.path, "--out", out]
-    options += ["--script", story, "--env", "PYTHONDONTWRITEBYTECODE=1"]
-    if host == "codex":
-        options.append("--arg=--dangerously-bypass-hook-trust")
-    done = subprocess.run(
-        [sys.executable, RIG / "drive.py", host, *options],
-        env=REAL_ENVIRONMENT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    requests = map(json.loads, (out / "requests.jsonl").read_text().splitlines())
-    return [json.dumps(request["body"]) for request in requests if not request["side"]]
+def install(shop, *hosts):
+    shop.text("install", *(rig.HOSTS[host].bridge for host in hosts))
 
 
-@pytest.mark.parametrize(("teacher", "pupil"), [("codex", "claude-code"), ("claude-code", "codex")])
-def test_a_fix_from_one_host_is_in_the_others_next_request(lab, teacher, pupil):
-    shop = lab.project()  # No supervisor runs: the first host's hook starts it.
-    steps = ("python3 app.py", "ls", "sh stamp.sh", "python3 app.py")
-    taught = drive(shop, teacher, *({"shell": step} for step in steps))
-    assert not any("[hardwon]" in request for request in taught)
-    assert shop.settle().memories == 1
-
-    (shop.path / "build_info.py").unlink()
-    before, after = drive(shop, pupil, {"shell": "python3 report.py"})
-    assert "[hardwon]" not in before
-    assert "That error was gone after: `sh stamp.sh`" in after and f"in {teacher}" in after
-    assert (shop.status().cards, shop.status().lost) == (1, {})
+def play(shop, host, turns, **options):
+    return rig.play(host, shop.lab.home, shop.path, turns, **options)
 
 
-@pytest.mark.parametrize("host", ["codex", "claude-code"])
-def test_edits_folders_and_hidden_exit_codes_are_read_from_the_real_payloads(shop, host):
+def drive(shop, host, *steps, prompt="Get on with it.", **options):
+    """Run one turn. Returns the model's requests: the result of step N is in N + 1."""
+    return play(shop, host, [{"prompt": prompt, "steps": [*steps, {"say": "Done."}]}], **options)
+
+
+def lists_the_skill(host, request):
+    """Codex's default model is told the name and the file of a skill, and not its description."""
+    return ("hardwon/SKILL.md" if host == "codex" else "Use before working out a set-up") in request
+
+
+def edit(path, old, new):
+    """Some hosts edit only a file that they have read."""
+    return {"read": path}, {"edit": path, "old": old, "new": new}
+
+
+@pytest.mark.parametrize("host", rig.HOSTS)
+def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
+    install(shop, host)  # No supervisor runs: the host's first hook starts it.
     shop.write("web/check.py", "import nowhere\nprint('3 passed')\n")
-    drive(
+    taught = drive(
         shop,
         host,
+        *LESSON,
         {"shell": "cd web && python3 check.py 2>&1 | tail -5"},
-        {"edit": {"path": "web/check.py", "old": "import nowhere", "new": "import os"}},
+        *edit(f"{shop.path}/web/check.py", "import nowhere", "import os"),
         {"shell": f"cd {shop.path}/web && python3 check.py"},
+        {"shell": f"HARDWON_HOME={shop.lab.data} {HARDWON} remember 'Use tabs.'"},
     )
-    (found,) = shop.search("nowhere")
-    assert found["body"]["command"] == "cd web && python3 check.py"
-    assert found["body"]["fix"] == {
+    assert lists_the_skill(host, taught[0])
+    assert shop.settle().cards == 0
+    (edited,) = shop.search("nowhere")
+    assert edited["body"]["command"] == "cd web && python3 check.py"
+    assert edited["body"]["fix"] == {
         "steps": [{"path": "web/check.py", "removed": ["import nowhere"], "added": ["import os"]}]
     }
+    (own,) = shop.search("tabs")
+    assert (own["tier"], own["origin"]) == ("candidate", "agent")
 
-
-@pytest.mark.parametrize("host", ["codex", "claude-code"])
-def test_a_note_from_the_agents_shell_is_only_a_candidate(shop, host):
-    drive(shop, host, {"shell": f"HARDWON_HOME={shop.lab.data} {HARDWON} remember 'Use tabs.'"})
-    (note,) = shop.search("tabs")
-    assert (note["tier"], note["origin"]) == ("candidate", "agent")
-
-
-def mcp_call(host, tool, **arguments):
-    if host == "claude-code":
-        return {"tool": f"mcp__hardwon__{tool}", "input": arguments}
-    return {
-        "tool": "exec",
-        "input": f"text(await tools.mcp__hardwon__{tool}({json.dumps(arguments)}));",
-    }
-
-
-@pytest.mark.parametrize("host", ["codex", "claude-code"])
-def test_the_model_searches_and_reads_through_mcp(shop, host):
+    (shop.path / "build_info.py").unlink()
+    shop.remember("get_read_session() returns stale rows.")
     note = shop.load({"key": "a", "title": "The replica", "text": "It lags by two seconds."})["a"]
-    *_, searched, read, context = drive(
+    prompted, failed, _, searched, read, context = drive(
         shop,
         host,
-        {"shell": "sleep 3"},  # A host starts its servers beside the first request.
-        mcp_call(host, "knowledge_search", query="replica"),
-        mcp_call(host, "knowledge_read", id=note),
-        mcp_call(host, "session_context"),
+        SAME_ERROR,
+        SERVER_START,
+        {"mcp": "knowledge_search", "input": {"query": "replica"}},
+        {"mcp": "knowledge_read", "input": {"id": note}},
+        {"mcp": "session_context"},
+        prompt="Look into get_read_session.",
     )
-    assert note in searched and "two seconds" not in searched and "two seconds" in read
-    assert "Goal:" in context and "Goal:" not in read
+    assert "returns stale rows" in prompted
+    assert CARD in failed and CARD not in prompted
+    assert note in searched and note not in failed
+    assert "two seconds" in read and "two seconds" not in searched
+    answer = "Goal:" if host in NAME_THE_CONVERSATION_TO_MCP else "handle is h_"
+    assert answer in context and answer not in read
+    assert shop.settle().lost == {}
+
+
+def test_a_fix_from_one_host_is_in_the_next_request_of_each_other(shop):
+    teacher, *pupils = rig.HOSTS
+    install(shop, *rig.HOSTS)
+    drive(shop, teacher, *LESSON)
+    assert shop.settle().memories == 1
+    (shop.path / "build_info.py").unlink()
+    for pupil in pupils:
+        before, after = drive(shop, pupil, SAME_ERROR)
+        assert CARD not in before and after.count(CARD) == 1 and f"in {teacher}" in after, pupil
+    assert (shop.settle().cards, shop.status().lost) == (len(pupils), {})
+
+
+@pytest.mark.parametrize("host", rig.HOSTS)
+def test_enforce_stops_a_write_outside_the_approved_folder_and_not_one_inside(shop, host):
+    if not BRIDGES[rig.HOSTS[host].bridge].guard_event:
+        pytest.skip("the guard does not work in this host")
+    shop.text("install", *BRIDGES)  # An approval holds the rules of all, and some share a name.
+    inside, outside = shop.path / "src/inside.py", shop.path / "outside.py"
+    for file in (inside, outside):
+        shop.write(file, "old = 1\n")
+    shop.cli("task", "set", "Rename the variable.", "--path", "src")
+    shop.cli("guard", "enforce")
+    shop.cli("guard", "approve")
+    first, *_, last = drive(
+        shop,
+        host,
+        *edit("outside.py", "old = 1", "new = 1"),
+        *edit("src/inside.py", "old = 1", "new = 1"),
+        {"shell": "echo 'new = 1' > outside.py"},
+        prompt="Continue.",
+    )
+    assert (outside.read_text(), inside.read_text()) == ("old = 1\n", "new = 1\n")
+    assert "Rename the variable." in first
+    assert "outside.py is outside the approved folders" in last
+    assert "no approved rule covers" in last
+
+    shop.lab.stop()
+    shop.lab.configure("broken")
+    _, last = drive(shop, host, {"shell": "echo 'newer = 1' > src/inside.py"}, prompt="Continue.")
+    assert "cannot be reached" in last and inside.read_text() == "new = 1\n"
+
+
+def accept_hooks(shop, hooks_file):
+    """As Codex's own review does, with its question about the folder."""
+    tables = [f'[projects.{json.dumps(str(shop.path))}]\ntrust_level = "trusted"'] + [
+        f'[hooks.state.{json.dumps(key_of(hook, hooks_file))}]\ntrusted_hash = "{hash_of(hook)}"'
+        for hook in our_hooks(Draft(), hooks_file)
+    ]
+    (shop.lab.home / ".codex").mkdir(exist_ok=True)
+    with (shop.lab.home / ".codex/config.toml").open("a") as config:
+        print("", *tables, sep="\n", file=config)
+
+
+@pytest.mark.parametrize("host", ["codex", "claude-code", "gemini-cli"])
+def test_an_installation_for_one_project_works_from_an_awkward_folder(lab, host):
+    """Here Codex runs only the hooks whose hashes it finds accepted."""
+    lab = Lab(lab.root, data="it's $HOME 数据")
+    try:
+        shop = lab.project()
+        shop.text("uninstall", "codex", "claude-code")
+        shop.text("install", host, "--project")
+        if host == "codex":
+            accept_hooks(shop, shop.path / ".codex/hooks.json")
+        shop.remember("get_read_session() returns stale rows.")
+        note = shop.remember("The replica lags by two seconds.")
+        search = {"mcp": "knowledge_search", "input": {"query": "replica"}}
+        first, _, searched = drive(
+            shop, host, SERVER_START, search, prompt="Look into get_read_session.", options=[]
+        )
+        assert lists_the_skill(host, first) and "returns stale rows" in first
+        assert note in searched and note not in first
+    finally:
+        lab.close()
 
 
 @pytest.mark.parametrize("host", ["codex", "claude-code"])
@@ -157,40 +229,8 @@ def test_a_subagent_starts_with_the_cards_for_its_task(shop, host):
 def test_claude_code_passes_on_the_handle_for_a_server_that_has_no_id(shop):
     state = shop.lab.home / ".claude.json"
     state.write_text(state.read_text().replace('"claude-code"', '"codex"'))
-    call = mcp_call("claude-code", "session_context")
-    *_, before, after = drive(shop, "claude-code", {"shell": "sleep 3"}, call)
+    *_, before, after = drive(shop, "claude-code", SERVER_START, {"mcp": "session_context"})
     assert "handle is h_" in after and "handle is h_" not in before
-
-
-@pytest.mark.parametrize("host", ["codex", "claude-code"])
-def test_enforce_stops_a_write_outside_the_approved_folder_and_not_one_inside(shop, host):
-    for name in ("src/inside.py", "outside.py"):
-        shop.write(name, "old = 1\n")
-    shop.cli("task", "set", "Rename the variable.", "--path", "src")
-    shop.cli("guard", "enforce")
-    shop.cli("guard", "approve")
-    edits = [
-        {"edit": {"path": name, "old": "old = 1", "new": "new = 1"}}
-        for name in ("outside.py", "src/inside.py")
-    ]
-    steps = [*edits, {"shell": "echo 'new = 1' > outside.py"}, {"say": "Done."}]
-    first, *_, last = play(shop, host, [{"prompt": "Continue.", "steps": steps}])
-    assert (shop.path / "outside.py").read_text() == "old = 1\n"
-    assert (shop.path / "src/inside.py").read_text() == "new = 1\n"
-    assert "Rename the variable." in first
-    assert (
-        "outside.py is outside the approved folders" in last
-        and "no approved rule covers Bash" in last
-    )
-
-    shop.lab.stop()
-    shop.lab.configure("broken")
-    steps = [
-        {"edit": {"path": "src/inside.py", "old": "new = 1", "new": "newer = 1"}},
-        {"say": "Done."},
-    ]
-    assert "cannot be reached" in play(shop, host, [{"prompt": "Continue.", "steps": steps}])[-1]
-    assert (shop.path / "src/inside.py").read_text() == "new = 1\n"
 
 
 @pytest.mark.parametrize("host", ["codex", "claude-code"])
@@ -200,8 +240,11 @@ def test_the_model_declares_a_task_disputes_a_card_and_is_told(shop, host):
         shop,
         host,
         {"shell": "sleep 3; cat report.py"},
-        mcp_call(host, "task_update", goal="Check the report.", mode="analysis"),
-        mcp_call(host, "case_feedback", kind="counterexample", id=note, text="It has none."),
+        {"mcp": "task_update", "input": {"goal": "Check the report.", "mode": "analysis"}},
+        {
+            "mcp": "case_feedback",
+            "input": {"kind": "counterexample", "id": note, "text": "It has none."},
+        },
         {"shell": "true"},
     )
     assert f"Notice: {note} is disputed" in last
