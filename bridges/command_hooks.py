@@ -132,7 +132,7 @@ class CommandHooks:
         return json.encode({"hookSpecificOutput": output}) if context else b""
 
     def set_hooks(self, files: Files, setup: Setup | None, project: Path | None) -> None:
-        groups: dict[str, Settings] = {}
+        groups: dict[str, list[Settings]] = {}
         events = dict.fromkeys((*_LIFE_CYCLE, *self.more_events), "") | self.tool_events
         for event, matcher in events.items() if setup else ():
             assert setup
@@ -141,7 +141,7 @@ class CommandHooks:
                 matcher, arguments = "", [event, "", self.denial(GUARD_IS_DOWN).decode()]
             line = hook_line(setup, *arguments)
             handler = {"type": "command", "command": line, "timeout": _TIMEOUT_S}
-            groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+            groups[event] = [({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}]
         set_our_hooks(files, self.hooks_file(project), groups)
 
     def installed_hook(self, files: Files, project: Path | None) -> list[str]:

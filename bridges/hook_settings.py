@@ -28,8 +28,8 @@ class _WithHooks(msgspec.Struct):
     hooks: dict[str, list[_Group]] = {}
 
 
-def set_our_hooks(files: Files, file: Path, ours: dict[str, Settings]) -> None:
-    """Make `ours`, a group for each event, our only hooks."""
+def set_our_hooks(files: Files, file: Path, ours: dict[str, list[Settings]]) -> None:
+    """Make `ours`, the groups for each event, our only hooks."""
     files.edit_json(file, _WithHooks, lambda settings: _set(settings, ours))
 
 
@@ -54,9 +54,9 @@ def _is_ours(handler: Settings) -> bool:
     return bool(_OURS.search(str(handler.get("command"))))
 
 
-def _set(settings: Settings, ours: dict[str, Settings]) -> None:
+def _set(settings: Settings, ours: dict[str, list[Settings]]) -> None:
     old: dict[str, list[Settings]] = settings.get("hooks", {})
-    new = {event: _with(old.get(event, []), ours.get(event)) for event in old | ours}
+    new = {event: _with(old.get(event, []), ours.get(event, [])) for event in old | ours}
     new = {event: groups for event, groups in new.items() if groups or old.get(event) == []}
     if new:
         settings["hooks"] = new
@@ -64,8 +64,8 @@ def _set(settings: Settings, ours: dict[str, Settings]) -> None:
         del settings["hooks"]
 
 
-def _with(groups: list[Settings], ours: Settings | None) -> list[Settings]:
-    """Our group stays where it is, because Codex keeps its trust in a hook by position."""
+def _with(groups: list[Settings], ours: list[Settings]) -> list[Settings]:
+    """Our groups stay where they are, because Codex keeps its trust in a hook by position."""
     kept: list[Settings] = []
     for group in groups:
         handlers: list[Settings] = group.get("hooks", [])
@@ -74,7 +74,6 @@ def _with(groups: list[Settings], ours: Settings | None) -> list[Settings]:
             kept.append(group)
         elif theirs:
             kept.append(group | {"hooks": theirs})
-        elif ours:
-            kept.append(ours)
-            ours = None
-    return [*kept, ours] if ours else kept
+        else:
+            kept, ours = kept + ours[:1], ours[1:]
+    return kept + ours
