@@ -100,7 +100,7 @@ def test_what_is_unknown_is_ignored_and_what_is_malformed_is_not():
 def test_our_tools_are_known_by_their_server_and_not_by_their_name():
     call = {
         "tool_name": "mcp_hardwon_x_y",
-        "tool_response": {"llmContent": [{"text": UNKNOWN_CONVERSATION}]},
+        "tool_response": {"error": {"message": UNKNOWN_CONVERSATION}},
     }
     ours, theirs = (call | {"mcp_context": {"server_name": n}} for n in ("hardwon", "hardwon_x"))
     assert activities("AfterTool", **ours) == [Unrecognised()]

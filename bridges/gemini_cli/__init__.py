@@ -69,8 +69,8 @@ class GeminiCli:
         fields = decode(payload, _Payload)
         cwd, seen = fields.cwd, _read_life_cycle(fields)
         if fields.hook_event_name == "AfterTool" and fields.calls_hardwon:
-            is_lost = UNKNOWN_CONVERSATION.encode() in bytes(fields.tool_response)
-            seen = [Unrecognised()] if is_lost else []
+            error = decode(fields.tool_response, tools.Result).error
+            seen = [Unrecognised()] if UNKNOWN_CONVERSATION in str(error) else []
         elif fields.hook_event_name == "AfterTool" and fields.tool_name in tools.RECORDED:
             given = decode(fields.tool_input, tools.Arguments)
             result = decode(fields.tool_response, tools.Result)
@@ -83,9 +83,12 @@ class GeminiCli:
 
     def hears(self, event: str) -> bool:
         """A card at SessionStart is glued to the prompt, and a resume then drops that prompt."""
-        return event in ("BeforeAgent", "AfterTool")
+        return event in ("BeforeAgent", "AfterTool", settings.AFTER_OUR_TOOL)
 
     def reply(self, event: str, context: str) -> bytes:
+        if context and event == settings.AFTER_OUR_TOOL:
+            # The tool failed for want of a handle. Context is not added to an error, so replace it.
+            return self.denial(context)
         if "<" in context or ">" in context:
             context = f"{context}\n{_ESCAPES}"
         output = {"hookEventName": event, "additionalContext": context}

@@ -4,7 +4,7 @@ import os.path
 from urllib.parse import unquote
 
 from ...protocol.tasks import Rule
-from ..payloads import possible_paths
+from ..payloads import possible_paths, searched_paths
 from .tools import SHELL
 
 # Each with the argument that holds its patterns.
@@ -34,11 +34,11 @@ RULES = (
 def paths_in(tool: str, given: dict[str, object], cwd: str) -> dict[str, tuple[str, ...]]:
     paths = possible_paths(given)
     if tool in _SEARCHES:
-        folder = str(given.get("dir_path") or cwd)
-        patterns = paths.get(_SEARCHES[tool], ())
-        # A pattern can lead out of its folder too, and `**` may stand for no folder at all.
-        reached = [os.path.join(folder, pattern.replace("**", ".")) for pattern in patterns]
-        return {"path": _readings(*reached, *[folder] * (tool != "read_many_files"))}
+        folder, patterns = given.get("dir_path") or cwd, paths.get(_SEARCHES[tool], ("",))
+        # `read_many_files` names no folder, and reaches only what its patterns do.
+        first = 1 if tool == "read_many_files" else 0
+        reached = (path for each in patterns for path in searched_paths(folder, each)[first:])
+        return {"path": _readings(*reached)}
     if "file_path" in paths:
         named = paths["file_path"][0]
         paths["file_path"] = _readings(*paths["file_path"])

@@ -11,12 +11,13 @@ from ..registering import hook_line, put, server_entry, set_skill, through_shell
 from .tools import RECORDED
 
 SERVER = "hardwon"
+AFTER_OUR_TOOL = "AfterOurTool"  # Our name for its AfterTool, which needs another reply.
 
 _TIMEOUT_MS = 5_000  # The client keeps a shorter deadline of its own.
 _MATCHERS = {
     "SessionStart": "",
     "BeforeAgent": "",
-    "AfterTool": f"^({'|'.join(RECORDED)}|mcp_{SERVER}_.*)$",
+    "AfterTool": f"^({'|'.join(RECORDED)})$",
     "AfterAgent": "",
     "PreCompress": "manual",  # With `auto` it fires before each request, compressed or not.
     "SessionEnd": "",
@@ -34,14 +35,17 @@ def configure(files: Files, file: Path, setup: Setup | None, denial: str) -> Non
     set_skill(files, file.with_name("skills"), setup)
 
 
-def _groups(setup: Setup, denial: str) -> dict[str, Settings]:
+def _groups(setup: Setup, denial: str) -> dict[str, list[Settings]]:
     def group(matcher: str, *arguments: str) -> Settings:
         line = _unexpandable(hook_line(setup, *arguments))
         handler = {"name": "hardwon", "type": "command", "command": line, "timeout": _TIMEOUT_MS}
         return ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
 
-    groups = {event: group(matcher, event) for event, matcher in _MATCHERS.items()}
-    return groups | ({"BeforeTool": group("", "BeforeTool", "", denial)} if setup.guard else {})
+    groups = {event: [group(matcher, event)] for event, matcher in _MATCHERS.items()}
+    groups["AfterTool"].append(group(f"^mcp_{SERVER}_", AFTER_OUR_TOOL))
+    if setup.guard:
+        groups["BeforeTool"] = [group("", "BeforeTool", "", denial)]
+    return groups
 
 
 def _server(setup: Setup) -> Settings:

@@ -62,7 +62,9 @@ class OpenCode(PluginHost):
         match event:
             case "prompt":
                 prompt = decode(payload, _Prompt)
-                return prompt.started(prompt.start) + records.prompt(prompt, prompt.call, prompt.text)
+                return prompt.started(prompt.start) + records.prompt(
+                    prompt, prompt.call, prompt.text
+                )
             case "after-tool":
                 finished = decode(payload, _Finished)
                 return records.read(finished, finished.call, finished.tool, finished.state)
