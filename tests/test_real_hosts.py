@@ -10,7 +10,7 @@ from hardwon.bridges.hosts import HOSTS as BRIDGES
 from hardwon.bridges.settings_files import Draft
 
 from . import rig
-from .lab import HARDWON, Lab
+from .lab import Lab
 
 pytestmark = [
     pytest.mark.skipif(
@@ -25,9 +25,7 @@ FILES = {
     "report.py": "import build_info\n",
     "stamp.py": "open('build_info.py', 'w').write('VERSION = 7')\n",
 }
-LESSON = [
-    {"shell": step} for step in ("python3 app.py", "ls", "python3 stamp.py", "python3 app.py")
-]
+LESSON = [{"shell": step} for step in ("python3 app.py", "python3 stamp.py", "python3 app.py")]
 SAME_ERROR = {"shell": "python3 report.py"}
 CARD = "That error was gone after: `python3 stamp.py`"
 SERVER_START = {"shell": "sleep 3"}  # A host starts its servers beside the first request.
@@ -75,7 +73,7 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
         {"shell": "cd web && python3 check.py 2>&1 | tail -5"},
         *edit(f"{shop.path}/web/check.py", "import nowhere", "import os"),
         {"shell": f"cd {shop.path}/web && python3 check.py"},
-        {"shell": f"HARDWON_HOME={shop.lab.data} {HARDWON} remember 'Use tabs.'"},
+        {"shell": "env -0 > variables"},
     )
     assert lists_the_skill(host, taught[0])
     assert shop.settle().cards == 0
@@ -84,6 +82,10 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
     assert edited["body"]["fix"] == {
         "steps": [{"path": "web/check.py", "removed": ["import nowhere"], "added": ["import os"]}]
     }
+    in_its_shell = (
+        pair.split("=", 1) for pair in (shop.path / "variables").read_text().split("\0")[:-1]
+    )
+    shop.remember("Use tabs.", **dict(in_its_shell))
     (own,) = shop.search("tabs")
     assert (own["tier"], own["origin"]) == ("candidate", "agent")
 
@@ -118,7 +120,8 @@ def test_a_fix_from_one_host_is_in_the_next_request_of_each_other(shop):
     for pupil in pupils:
         before, after = drive(shop, pupil, SAME_ERROR)
         assert CARD not in before and after.count(CARD) == 1 and f"in {teacher}" in after, pupil
-    assert (shop.settle().cards, shop.status().lost) == (len(pupils), {})
+        assert ("Unfinished here" in before) == (pupil != pupils[0]), pupil  # The card of a start.
+        assert shop.settle().lost == {}
 
 
 @pytest.mark.parametrize("host", rig.HOSTS)
