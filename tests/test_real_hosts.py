@@ -73,7 +73,7 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
         {"shell": "cd web && python3 check.py 2>&1 | tail -5"},
         *edit(f"{shop.path}/web/check.py", "import nowhere", "import os"),
         {"shell": f"cd {shop.path}/web && python3 check.py"},
-        {"shell": "env -0 > variables"},
+        {"shell": f"env -0 > {shop.path}/variables"},
     )
     assert lists_the_skill(host, taught[0])
     assert shop.settle().cards == 0
@@ -82,10 +82,8 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
     assert edited["body"]["fix"] == {
         "steps": [{"path": "web/check.py", "removed": ["import nowhere"], "added": ["import os"]}]
     }
-    in_its_shell = (
-        pair.split("=", 1) for pair in (shop.path / "variables").read_text().split("\0")[:-1]
-    )
-    shop.remember("Use tabs.", **dict(in_its_shell))
+    in_its_shell = (shop.path / "variables").read_text().split("\0")[:-1]
+    shop.remember("Use tabs.", **dict(pair.split("=", 1) for pair in in_its_shell))
     (own,) = shop.search("tabs")
     assert (own["tier"], own["origin"]) == ("candidate", "agent")
 
