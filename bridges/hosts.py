@@ -1,7 +1,6 @@
 """The hosts that Hardwon knows. A bridge is imported only when its host is met."""
 
 import importlib
-import importlib.util
 from collections.abc import Iterator, Mapping
 
 from ..protocol.bridge import Bridge
@@ -24,11 +23,7 @@ class _Hosts(Mapping[str, Bridge]):
         return importlib.import_module(f".{name.replace('-', '_')}", __package__).BRIDGE
 
     def __iter__(self) -> Iterator[str]:
-        return (
-            n
-            for n in SESSION_VARIABLES
-            if importlib.util.find_spec(f".{n.replace('-', '_')}", __package__)
-        )
+        return iter(SESSION_VARIABLES)
 
     def __len__(self) -> int:
         return len(SESSION_VARIABLES)

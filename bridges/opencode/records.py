@@ -93,10 +93,7 @@ def read(
         cwd = os.path.normpath(os.path.join(where.cwd, given.workdir or ""))
         return [where.saw(call, _command(given.command, state), at, cwd)]
     if tool in PATCHES:
-        edits = read_patch(convert(state.input, _Change).patch_text)
-        activity = Edited(
-            edits=tuple(replace(edit, path=os.path.join(where.cwd, edit.path)) for edit in edits)
-        )
+        activity = read_patch(convert(state.input, _Change).patch_text, where.cwd)
     elif tool in ON_ONE_FILE:
         activity = _file(where.cwd, tool, state)
     else:
