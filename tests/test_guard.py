@@ -99,7 +99,7 @@ def test_a_late_event_stays_with_its_own_task(guarded):
 
 def test_the_hook_is_there_only_while_the_guard_is_on_somewhere(shop):
     before, other = (
-        [file.read_text() for file in shop.lab.settings.values()],
+        [json.loads(file.read_text()) for file in shop.lab.settings.values()],
         shop.lab.project("other"),
     )
     assert all(matchers(shop))
@@ -110,7 +110,7 @@ def test_the_hook_is_there_only_while_the_guard_is_on_somewhere(shop):
     assert matchers(shop) == [None, None] and write(shop.chat()) == ""
     assert "no task is declared" in write(other.chat())
     other.cli("guard", "off")
-    assert [file.read_text() for file in shop.lab.settings.values()] == before
+    assert [json.loads(file.read_text()) for file in shop.lab.settings.values()] == before
 
 
 def test_observe_records_what_it_would_deny(guarded):
