@@ -146,7 +146,7 @@ def test_the_patch_file_stays_one_array_and_comes_back_as_it_was(patch, text):
     assert [row for row in rows if "insert" not in row] == yaml.load(text, yaml.BaseLoader)
     assert (ours[1]["config"]["command"], ours[1]["config"]["args"]) == (
         "/it's $mine/记忆",
-        ['m"cp'],
+        ['m"cp', "--shared"],
     )
     assert not configure("dsh")
     configure("dsh", None)
