@@ -103,7 +103,7 @@ def test_the_hook_is_there_only_while_the_guard_is_on_somewhere(shop):
         shop.lab.project("other"),
     )
     assert all(matchers(shop))
-    assert "accept the hooks" in shop.text("guard", "observe")
+    assert "Hooks need review" in shop.text("guard", "observe")
     other.cli("guard", "enforce")
     shop.lab.ok("install", "codex")
     shop.cli("guard", "off")

@@ -31,7 +31,8 @@ class Codex(CommandHooks):
     name: str = "codex"
     program: str = "codex"
     after_install: str = (
-        "Codex runs no hook until you trust it: start `codex` and accept the hooks in its review."
+        "Codex runs no hook until you trust it: start `codex`, and at “Hooks need review” "
+        "choose “Review hooks” or “Trust all and continue”."
     )
 
     tool_events: ClassVar[dict[str, str]] = {

@@ -57,7 +57,8 @@ class GeminiCli:
     name: str = "gemini-cli"
     program: str = "gemini"
     after_install: str = (
-        "Gemini CLI runs hooks only in a folder that you trust: start `gemini` there and accept. "
+        "Gemini CLI runs hooks only in a folder that you trust: start `gemini` there and choose "
+        "“Trust folder”. "
         "New conversations may call Hardwon's MCP tools."
     )
     context_lasts_s: float = 30 * 60  # No hook tells of an automatic compression.
