@@ -50,6 +50,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             from ..actors.gateway.commands import Router
             from ..actors.gateway.courier import Courier
             from ..actors.gateway.ignoring import Ignoring
+            from ..actors.gateway.pauses import Pauses
             from ..actors.gateway.places import Places
             from ..actors.gateway.recorder import Recorder
             from ..actors.gateway.spool import Spool
@@ -57,7 +58,15 @@ def make_actor(name: ActorName, process: Process) -> Actor:
 
             places, spool = Places(db, os.path.realpath(Path.home())), Spool(process.home / "spool")
             ignoring = Ignoring(settings.ignore_paths, settings.ignore_commands)
-            recorder = Recorder(db, HOSTS, process.redactor, places, spool, ignoring)
+            recorder = Recorder(
+                db,
+                HOSTS,
+                process.redactor,
+                places,
+                spool,
+                ignoring,
+                Pauses(db, process.home / "off.list"),
+            )
             router = Router(recorder, peers, process.supervisor.troubles, limit_s, feed.now)
             checkpoint = Checkpoint(recorder, peers["guard"], limit_s)
             return Gateway(

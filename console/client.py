@@ -18,6 +18,7 @@ from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
 from ..protocol.messages import Command, FolderCounts, GetStatus, ProjectRequest, Status, Stop
+from . import withdrawals
 from .home import data_folder, installed_or_own_supervisor
 
 T = TypeVar("T")
@@ -76,7 +77,9 @@ class Client:
             time.sleep(0.01)
 
     def govern(self, request: Govern) -> Receipt:
-        return self.about_project(replace(request, request_id=os.urandom(12).hex()), Receipt)
+        receipt = self.about_project(replace(request, request_id=os.urandom(12).hex()), Receipt)
+        withdrawals.note(self.home, receipt)
+        return receipt
 
     def ask(self, message: object, expected: type[T]) -> T:
         """Every request is safe to repeat, so one that meets a restart is sent again."""

@@ -58,7 +58,8 @@ def plan(home: Path, site: Site, wanted: bool) -> Draft:
     HOSTS[site.host].configure(draft, setup_for(home, site.host) if wanted else None, site.root)
     made = _record(home).made
     for change in draft.changes:
-        if str(change.file) in made and (change.after or b"").strip() in (b"", b"{}", b"[]"):
+        is_ours = str(change.file) in made and not change.file.is_symlink()
+        if is_ours and (change.after or b"").strip() in (b"", b"{}", b"[]"):
             draft.write(change.file, None)
     return draft
 

@@ -1,5 +1,6 @@
 """Checks of the database, and work on the whole of it. The work needs the supervisor stopped."""
 
+import math
 import sqlite3
 from collections.abc import Iterator
 
@@ -118,9 +119,21 @@ def last_event_at(db: sqlite3.Connection, host: str) -> float | None:
     return db.execute(select, (host,)).fetchone()[0]
 
 
-def withdrawals(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
-    """(id, state, a folder of its project) of all that is revoked or forgotten."""
-    return db.execute(
-        "SELECT id, state, coalesce((SELECT root FROM roots WHERE project = m.project), '/')"
-        " FROM memories AS m WHERE state = 'revoked' OR id IN (SELECT memory FROM erasures)"
-    ).fetchall()
+def folder_of_memory(db: sqlite3.Connection, id_: str) -> str | None:
+    """One in which it can be governed."""
+    select = (
+        "SELECT coalesce((SELECT root FROM roots WHERE project = m.project), '/')"
+        " FROM memories AS m WHERE id = ?"
+    )
+    return next((root for (root,) in db.execute(select, (id_,))), None)
+
+
+def began_at(db: sqlite3.Connection, project: int) -> float:
+    return (
+        db.execute(
+            "SELECT min(at) FROM (SELECT at FROM events WHERE project = ?1 UNION ALL SELECT at FROM"
+            " history JOIN memories ON memories.number = memory WHERE project = ?1)",
+            (project,),
+        ).fetchone()[0]
+        or math.inf
+    )

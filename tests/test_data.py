@@ -82,6 +82,27 @@ def test_a_backup_comes_back_keeps_the_present_one_and_revives_nothing(shop):
     assert {m["id"] for m in shop.search("note")} == {kept, later}
 
 
+def test_withdrawals_and_off_outlast_a_damaged_database_a_move_and_an_erasure(shop):
+    lab, other = shop.lab, shop.lab.project("other")
+    old, new = shop.remember("Install with npm."), shop.remember("Install with pnpm.")
+    other.remember("The zebrafinch sings.")
+    shop.cli("backup", copy := str(lab.root / "copy.db"))
+    shop.cli("supersede", old, "--by", new)
+    other.cli("off")
+    assert "No project ''" in other.refusal("project", "forget", "", "--yes")
+    other.cli("project", "forget", "--yes")
+    other.chat().prompt("More about the zebrafinch.")
+    lab.stop()
+    (lab.data / "hardwon.db").write_bytes(b"rubbish" * 999)
+    other.chat().prompt("Spooled words about the zebrafinch.")
+    shutil.move(shop.path, lab.root / "moved")
+    moved = lab.project("moved")
+    assert moved.cli("restore-backup", copy)["withdrawn_again"] == [old]
+    moved.cli("project", "link", str(shop.path))
+    assert [m["id"] for m in moved.search("install")] == [new]
+    assert other.status().is_off and lab.files_holding("brafinc") == []
+
+
 def test_a_migration_makes_a_backup_first(tmp_path, monkeypatch):
     with closing(opening.prepare(file := tmp_path / "hardwon.db")) as db:
         db.execute("INSERT INTO roots VALUES ('/shop', 1)")
@@ -107,6 +128,7 @@ def test_off_records_and_says_nothing_in_this_project_alone(lab, git):
     with serve(lab, shop.path) as call:
         assert "switched Hardwon off" in call("knowledge_search", query="yaml")
     other.chat().start()
+    other.chat().passes(f"cd {shop.path} && cat x")
     shop.cli("on")
     assert "pyyaml" in shop.meet() and other.status().events == 1
 
@@ -126,6 +148,12 @@ def test_ignored_paths_and_commands_are_never_stored_from_the_next_hook_on(shop)
         "psql --file=db/dump.sql",
         "psql < dump.sql",
         "cat ~/diary/1",
+        'cat "${HOME}/diary/a"',
+        "export T=$(vault read a); echo $T",
+        "echo `vault read a`",
+        "cat clients/year=2024/a.csv",
+        "for f in clients/*; do cat $f; done",
+        "git show HEAD:clients/a.txt",
     ):
         chat.passes(command, "zebrafinch")
     chat.edit("clients/list.py", "a", "zebrafinch")

@@ -73,6 +73,18 @@ def test_one_file_that_does_not_parse_leaves_all_hosts_as_they_are(lab):
     assert [path.name for path in lab.home.iterdir()] == [".claude.json"]
 
 
+def test_uninstall_keeps_a_link_made_since_and_finds_what_is_not_on_record(lab):
+    lab.ok("install", "claude-code")
+    real = lab.settings["claude-code"].rename(lab.root / "dotfiles.json")
+    lab.settings["claude-code"].symlink_to(real)
+    lab.ok("uninstall", "--yes")
+    assert lab.settings["claude-code"].is_symlink() and json.loads(real.read_text()) == {}
+    lab.ok("install", "claude-code")
+    (lab.data / "installed.json").unlink()
+    lab.ok("uninstall", "--yes")
+    assert json.loads(real.read_text()) == {}
+
+
 def test_for_one_repository(lab):
     (sub := lab.root / "shop/sub").mkdir(parents=True)
     lab.git(sub.parent, "init", "-q")

@@ -51,6 +51,7 @@ class Gateway:
             spool.wake()
             self.lifetime.first_request.set()
 
+        await self.recorder.pauses.restore()
         self.capture.tell(Wake())  # A crash may have come between a commit and its wake.
         async with trio.open_nursery() as nursery:
             nursery.start_soon(spool.run)

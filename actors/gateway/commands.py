@@ -27,11 +27,10 @@ from ...protocol.messages import (
     ToRetrieval,
     ToScheduler,
 )
-from ...storage import guard, journal, showings, switches
+from ...storage import guard, journal, showings
 from ...storage.status import count_status
 from ..runtime.reference import Reference
 from . import readings
-from .ignoring import is_off
 from .recorder import Recorder
 
 
@@ -45,17 +44,15 @@ class Router:
 
     async def answer(self, command: Command) -> object:
         place, conversation = await self._whereabouts(command)
-        db, request = self.recorder.db, command.request
+        db, pauses, request = self.recorder.db, self.recorder.pauses, command.request
         caller: dict[str, Any] = {"place": place, "by": command.by, "conversation": conversation}
-        off = is_off(db.reader, place, command.cwd)
+        off = pauses.cover(place, command.cwd)
         if off and command.by != "person" and not isinstance(request, GetStatus):
             raise HardwonError("The user has switched Hardwon off in this project.")
         if isinstance(request, Pause):
             for_people_only(command.by, "switch Hardwon off or on")
-            await db.write(
-                [switches.save("paused", place.project, "on" if request.paused else "off")]
-            )
-            if is_off(db.reader, place, command.cwd) and not request.paused:
+            await pauses.switch(place.project, request.paused)
+            if pauses.cover(place, command.cwd) and not request.paused:
                 raise HardwonError("Hardwon is off in a folder above. Run `hardwon on` there.")
             return None
         if isinstance(request, GetStatus):

@@ -2,24 +2,16 @@
 
 import os.path
 import posixpath
-import sqlite3
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
-from ...protocol.events import Edited, Event, Place, Ran, Read
-from ...storage import projects, switches
-from ..shell.located import in_checkout, locate
-
-
-def is_off(db: sqlite3.Connection, place: Place, cwd: str) -> bool:
-    """Also in a folder below one that is, which may count as a project of its own."""
-    return any(
-        project == place.project
-        or any(f"{cwd}/".startswith(f"{root}/") for root in projects.roots_of(db, project))
-        for project in switches.projects_with(db, "paused")
-    )
+from ...protocol.events import Edited, Event, Ran, Read
+from ..shell.located import locate
+from ..shell.parts import parts_of
 
 
 @dataclass
@@ -27,43 +19,63 @@ class Ignoring:
     paths: tuple[str, ...]
     commands: tuple[str, ...]
 
-    def without_ignored(self, event: Event) -> Event | None:
-        if not (self.paths or self.commands):
+    def without_ignored(self, event: Event, folders: Sequence[str]) -> Event | None:
+        """What touches one of `folders` is ignored too, from whichever project."""
+        if not (self.paths or self.commands or folders):
             return event
-        if self._has_path(event, "."):
-            return None
+
+        def is_ignored(path: str) -> bool:
+            absolute = posixpath.normpath(posixpath.join(event.cwd, path))
+            is_below = any(f"{absolute}/".startswith(f"{folder}/") for folder in folders)
+            return is_below or self._has_path(absolute, event.place.checkout)
+
         match activity := event.activity:
-            case Read() if self._has_path(event, activity.path):
+            case _ if is_ignored("."):
+                return None
+            case Read() if is_ignored(activity.path):
                 return None
             case Edited():
-                edits = tuple(e for e in activity.edits if not self._has_path(event, e.path))
+                edits = tuple(edit for edit in activity.edits if not is_ignored(edit.path))
                 return replace(event, activity=Edited(edits=edits)) if edits else None
-            case Ran() if self._has_command(event, activity):
-                return None
+            case Ran() if self._has_command(activity) or any(
+                map(is_ignored, _named(event, activity))
+            ):
+                return None  # All of it, since the output of a line cannot be told apart.
             case _:
                 return event
 
-    def _has_command(self, event: Event, ran: Ran) -> bool:
-        """One part is enough, since the output of a line cannot be told apart."""
+    def _has_command(self, ran: Ran) -> bool:
+        if not self.commands:
+            return False
+        # What a substitution runs is no part of the line, so each is read as a line of its own.
+        inner = re.findall(r"(?=(?:[$<>]\(|`)([^)`]{1,500}))", ran.command)
         lines = [ran.command]
-        for command in locate(event, ran):
-            part, folder = command.part, posixpath.join(command.checkout, command.folder)
+        for part in (part for line in (ran.command, *inner) for part in parts_of(line)):
             lines += [" ".join(part.words), " ".join([part.call.program, *part.call.arguments])]
-            words = (".", *part.words, *(path for _, path in part.redirects))
-            paths = (os.path.expanduser(word.rpartition("=")[2]) for word in words)
-            if any(self._has_path(event, posixpath.join(folder, path)) for path in paths):
-                return True
         return any(_matches(line, pattern, " *") for line in lines for pattern in self.commands)
 
-    def _has_path(self, event: Event, path: str) -> bool:
-        absolute = posixpath.normpath(posixpath.join(event.cwd, path))
-        inside = f"/{in_checkout(absolute, event.place.checkout)}"
+    def _has_path(self, absolute: str, checkout: str) -> bool:
+        inside = (
+            absolute[len(checkout) :] if f"{absolute}/".startswith(f"{checkout}/") else absolute
+        )
         return any(
             _matches(absolute, pattern, "/*")
-            if pattern.startswith("/")
+            if posixpath.isabs(pattern)
             else _matches(inside, f"*/{pattern.removeprefix('./').removeprefix('**/')}", "/*")
             for pattern in (os.path.expanduser(each).rstrip("/") for each in self.paths)
         )
+
+
+def _named(event: Event, ran: Ran) -> Iterator[str]:
+    """All in a line that could be a path, such as the ends of `--file=a` and `HEAD:a`."""
+    commands = locate(event, ran)
+    line = re.sub(r"\$\{?HOME\b\}?", "~", ran.command)
+    words = {".", *re.findall(r"""[^\s"'`;&|()<>]+""", line)}
+    words |= {word for command in commands for word in command.part.words}
+    words |= {piece for word in words for piece in re.split(r"[=:@]", word, maxsplit=1)}
+    for folder in {event.cwd, *(posixpath.join(c.checkout, c.folder) for c in commands)}:
+        for word in words:
+            yield posixpath.join(folder, os.path.expanduser(word) if word[:2] == "~/" else word)
 
 
 def _matches(text: str, pattern: str, more: str) -> bool:

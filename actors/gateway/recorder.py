@@ -19,7 +19,8 @@ from ...storage.database import Database
 from .. import binding
 from ..privacy.redactor import Redactor
 from .cleaning import clean
-from .ignoring import Ignoring, is_off
+from .ignoring import Ignoring
+from .pauses import Pauses
 from .places import Places
 from .spool import Spool
 
@@ -42,6 +43,7 @@ class Recorder:
     places: Places
     spool: Spool
     ignoring: Ignoring
+    pauses: Pauses
 
     async def record(self, hook: Hook) -> list[Recorded]:
         try:
@@ -87,9 +89,9 @@ class Recorder:
             cwd=seen.cwd,
             activity=seen.activity,
         )
-        if is_off(self.db.reader, event.place, event.cwd) or not (
-            event := self.ignoring.without_ignored(event)
-        ):
+        if self.pauses.cover(event.place, event.cwd):
+            return None
+        if not (event := self.ignoring.without_ignored(event, self.pauses.folders())):
             return None
         task, revision = binding.task_of(self.db.reader, event, seen.call)
         event = replace(event, task=task, task_revision=revision)

@@ -3,17 +3,19 @@
 import math
 import sqlite3
 from argparse import Namespace
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import Govern
+from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
-from ...storage import backups, upkeep
+from ...storage import backups, erasure, projects, upkeep
+from .. import withdrawals
 from ..client import Client
 from ..home import database_file
-from ..maintenance import read_only
+from ..maintenance import read_only, transaction
 from ..output import report
 
 
@@ -30,7 +32,6 @@ def restore_backup(args: Namespace) -> None:
     for_people_only(client.by, "restore a backup")
     database = database_file(client.home)
     incoming = database.with_suffix(".restoring")
-    withdrawn: list[tuple[str, str, str]] = []
     try:
         _copy_if_sound(file, incoming)
         with client.without_supervisor():
@@ -38,10 +39,7 @@ def restore_backup(args: Namespace) -> None:
             incoming.rename(database)
     finally:
         incoming.unlink(missing_ok=True)
-    if aside:
-        with suppress(sqlite3.Error), read_only(aside) as db:  # It may be the damaged one.
-            withdrawn = upkeep.withdrawals(db)
-    again = _withdraw_again(client, withdrawn)
+    again = _withdraw_again(client)
     report(
         args,
         {"previous": aside and str(aside), "withdrawn_again": again},
@@ -51,7 +49,7 @@ def restore_backup(args: Namespace) -> None:
 
 
 def _copy_if_sound(file: Path, copy: Path) -> None:
-    file.stat()
+    file.open("rb").close()  # SQLite does not say why it cannot.
     copy.unlink(missing_ok=True)
     copy.touch(0o600)
     try:
@@ -64,14 +62,31 @@ def _copy_if_sound(file: Path, copy: Path) -> None:
         raise HardwonError(f"{file} is no sound backup of Hardwon: {damage}. Nothing was changed.")
 
 
-def _withdraw_again(client: Client, withdrawn: list[tuple[str, str, str]]) -> list[str]:
-    """A backup is no way back for what was revoked or forgotten after it was made."""
+def _withdraw_again(client: Client) -> list[str]:
+    """A backup is no way back for what was withdrawn or erased after it was made."""
+    withdrawn = withdrawals.memories(client.home)
+    with transaction(client) as db:
+        for project in projects.listed(db):
+            erased_at = max(
+                (withdrawals.erased_at(client.home, r) for r in project.roots), default=0
+            )
+            if erased_at and upkeep.began_at(db, project.id) < erased_at:
+                upkeep.delete_project(db, project.id)
+                db.executemany(*erasure.order_remains(f"project {project.id}"))
+        folders = {id_: upkeep.folder_of_memory(db, id_) for id_ in withdrawn}
     again: list[str] = []
-    client.status()
-    for id_, state, root in withdrawn:
-        action = "revoke" if state == "revoked" else "forget"
-        with suppress(HardwonError):  # The backup does not have it, or has it withdrawn.
-            request = Govern(id=id_, action=action, reason="As before the backup was restored.")
-            again.append(replace(client, cwd=root).govern(request).id)
-    client.stop(wait_s=math.inf)
+    for id_, folder in folders.items():
+        if not folder:
+            continue
+        there, state = replace(client, cwd=folder), withdrawn[id_]
+        action, done = ("forget", "forgotten") if state == "forgotten" else ("revoke", "revoked")
+        if there.about_project(Show(id=id_), Dossier).memory.state not in (
+            state,
+            done,
+            "forgotten",
+        ):
+            reason = f"It was {state} before the backup was restored."
+            again.append(there.govern(Govern(id=id_, action=action, reason=reason)).id)
+    replace(client, cwd="/").status()
+    client.stop(wait_s=math.inf)  # It erases as it leaves.
     return again

@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from ...bridges.hosts import HOSTS
@@ -34,10 +35,18 @@ def uninstall(args: Namespace) -> None:
     home = data_folder()
     if installation.setup_for(home, "").guard:
         for_people_only(caller(), "take the guard's hooks away")
-    everywhere = [
-        s for s in installation.sites(home) if s in _sites(args, [s.host]) or not args.project
-    ]
-    _change(args, home, _sites(args, args.hosts) or everywhere, wanted=False)
+    _change(args, home, _sites(args, args.hosts) or _all_sites(args, home), wanted=False)
+
+
+def _all_sites(args: Namespace, home: Path) -> list[Site]:
+    """Those on record, and those that are not, as in a repository that was moved."""
+    here = _sites(args, list(HOSTS))
+    sites = [site for site in installation.sites(home) if site in here or not args.project]
+    for site in here:
+        with suppress(HardwonError):  # It has no such settings, or broken ones that are not ours.
+            if site not in sites and installation.plan(home, site, wanted=False).changes:
+                sites.append(site)
+    return sites
 
 
 def _sites(args: Namespace, hosts: list[str]) -> list[Site]:

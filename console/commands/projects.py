@@ -7,6 +7,7 @@ from argparse import Namespace
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.messages import ListProjects, Pause, Project
 from ...protocol.text import count
+from .. import withdrawals
 from ..client import Client
 from ..output import confirmed, report, say
 
@@ -30,7 +31,9 @@ def project(args: Namespace) -> None:
         args.usage_error("name the project to join, by its number or its folder")
     else:
         for_people_only(client.by, f"{args.verb} a project")
-        named = _named(known, args.project or str(client.status().project))
+        named = _named(
+            known, str(client.status().project) if args.project is None else args.project
+        )
         (_link if args.verb == "link" else _forget)(args, client, named)
 
 
@@ -42,9 +45,10 @@ def _line(project: Project) -> str:
 
 def _named(known: list[Project], name: str) -> Project:
     for project in known:
-        if name == str(project.id) or os.path.realpath(os.path.expanduser(name)) in project.roots:
+        folder = name and os.path.realpath(os.path.expanduser(name))
+        if name == str(project.id) or folder in project.roots:
             return project
-    raise HardwonError(f"No project {name} holds anything. See `hardwon project list`.")
+    raise HardwonError(f"No project {name!r} holds anything. See `hardwon project list`.")
 
 
 def _link(args: Namespace, client: Client, into: Project) -> None:
@@ -73,12 +77,13 @@ def _forget(args: Namespace, client: Client, project: Project) -> None:
     with transaction(client) as db:
         upkeep.delete_project(db, project.id)
         db.executemany(*erasure.order_remains(f"project {project.id}"))
+    withdrawals.note_erased_project(client.home, project.roots)
     Client(client.home, "/").status()
     client.stop(wait_s=math.inf)  # It erases the remains as it leaves.
     left = copies(client.home)
     report(
         args,
         {"project": project.id, "backups": left},
-        f"Erased project {project.id}. It starts afresh, unless you run `hardwon off` there.",
+        f"Erased project {project.id}. It starts afresh, unless Hardwon is off there.",
         *(f"  This copy may still hold it: {copy}" for copy in left),
     )

@@ -40,6 +40,9 @@ def examine(home: Path, status: Status | None) -> Iterator[Finding]:
         text = "The hook client, or the program that it starts, is gone"
         yield fault("client", text, "puts it back.", partial(install_client, home))
     for site in sites:
+        if site.project and Site(site.host) in sites:
+            remedy = f"Run `hardwon uninstall --project {site.host}` there."
+            yield advice(site.host, f"{site}: it is also installed for all projects", remedy)
         try:
             yield from _settings(home, site)
             if status:

@@ -1,0 +1,52 @@
+"""What a person has withdrawn, noted beside the database, so that no older copy brings it back."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import DecodeError, Struct, json
+
+from ..protocol.governance import Receipt
+from ..protocol.text import digest
+
+_FILE = "withdrawn.jsonl"
+_ERASED = "erased"
+
+
+class _Entry(Struct):
+    id: str  # A memory's, or the hash of a project's folder.
+    state: str
+    at: float
+
+
+def note(home: Path, receipt: Receipt) -> None:
+    if receipt.state in ("revoked", "superseded", "forgotten") or receipt.action == "restored":
+        _append(home, [_Entry(i, receipt.state, receipt.at) for i in (receipt.id, *receipt.twins)])
+
+
+def note_erased_project(home: Path, roots: list[str]) -> None:
+    _append(home, [_Entry(digest(root), _ERASED, time.time()) for root in roots])
+
+
+def memories(home: Path) -> dict[str, str]:
+    """The state of each that is still withdrawn."""
+    return {e.id: e.state for e in _latest(home).values() if e.state not in ("active", _ERASED)}
+
+
+def erased_at(home: Path, root: str) -> float:
+    entry = _latest(home).get(digest(root))
+    return entry.at if entry else 0
+
+
+def _append(home: Path, entries: list[_Entry]) -> None:
+    with (home / _FILE).open("ab") as file:
+        file.write(b"".join(b"\n" + json.encode(entry) for entry in entries))
+
+
+def _latest(home: Path) -> dict[str, _Entry]:
+    file, latest = home / _FILE, dict[str, _Entry]()
+    for line in file.read_bytes().split(b"\n") if file.exists() else ():
+        with suppress(DecodeError, UnicodeError):  # A line that was cut off.
+            entry = json.decode(line, type=_Entry)
+            latest[entry.id] = entry
+    return latest
