@@ -2,7 +2,18 @@
 
 from msgspec.structs import replace
 
-from ...protocol.events import CUT, AnyActivity, Delegated, Edit, Edited, Prompted, Ran, Stopped
+from ...protocol.events import (
+    CUT,
+    AnyActivity,
+    Delegated,
+    Edit,
+    Edited,
+    Prompted,
+    Ran,
+    Read,
+    Stopped,
+)
+from ...protocol.paths import canonical
 from ...protocol.text import plain
 from ..faults.excerpt import excerpt
 from ..privacy import private_files
@@ -30,6 +41,8 @@ def clean(activity: AnyActivity, redactor: Redactor) -> AnyActivity:
         case Edited():
             edits = activity.edits[:_KEPT_EDITS]
             return Edited(edits=tuple(_clean_edit(edit, redactor) for edit in edits))
+        case Read():
+            return replace(activity, path=canonical(activity.path))
         case Prompted():
             return replace(activity, text=_clean_message(activity.text, redactor))
         case Delegated():
@@ -85,6 +98,7 @@ def _without_file_bodies(command: str) -> str:
 
 
 def _clean_edit(edit: Edit, redactor: Redactor) -> Edit:
+    edit = replace(edit, path=canonical(edit.path))
     if private_files.is_private(edit.path):
         return Edit(path=edit.path, created=edit.created)
     sides = (_readable("\n".join(lines)) for lines in (edit.removed, edit.added))

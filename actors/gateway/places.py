@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...protocol.events import Place
+from ...protocol.paths import canonical
 from ...storage import journal, projects
 from ...storage.database import Database
 
@@ -49,7 +50,8 @@ class Places:
 
     def _takes_in_nothing(self, folder: str) -> bool:
         """The home folder and those above it hold many projects, even if they are under git."""
-        return f"{self.user_home}/".startswith(folder.rstrip("/") + "/")
+        is_root = os.path.dirname(folder) == folder  # On Windows each drive has one.
+        return is_root or f"{self.user_home}/".startswith(folder.rstrip("/") + "/")
 
     def _upwards(self, cwd: str) -> list[str]:
         folders = [cwd]
@@ -73,4 +75,4 @@ def _main_checkout(link: Path) -> str | None:
         common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
     except (OSError, ValueError):
         return None
-    return str(common.parent if common.name == ".git" else common)
+    return canonical(str(common.parent if common.name == ".git" else common))

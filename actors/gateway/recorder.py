@@ -1,7 +1,6 @@
 """From a hook's payload to entries of the journal. Live and spooled events take this one way."""
 
 import logging
-import os.path
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import trio
 from msgspec import json, msgpack
 from msgspec.structs import replace
 
+from ...protocol import paths
 from ...protocol.bridge import Bridge
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import AnyActivity, Compacted, Event, Observation, Ran
@@ -96,9 +96,9 @@ class Recorder:
 
 
 def real_folder(cwd: str) -> str:
-    if not cwd.startswith("/") or "\0" in cwd:
+    if not paths.is_absolute(cwd) or "\0" in cwd:
         raise UnreadablePayload("its folder is no absolute path")
-    return os.path.realpath(cwd)
+    return paths.real(cwd)
 
 
 def text_of(hook: Hook) -> str:
