@@ -1,13 +1,13 @@
 """Files and actions that bring a rule. A rule and an event are each turned into the same keys."""
 
-import posixpath
 import re
 
 from ..protocol.events import Edited, Event, Ran, Read
 from ..protocol.language.words import words_of
 from ..protocol.memory import Body
+from ..protocol.paths import in_checkout, is_absolute, join
 from .shell.invocation import read_invocation
-from .shell.located import in_checkout, locate
+from .shell.located import locate
 from .shell.vocabulary import MANAGERS, TASK_RUNNERS
 
 # Each action: how a prompt asks for it, and the commands that lead up to it.
@@ -80,9 +80,9 @@ def of_work(event: Event) -> set[str]:
     keys: set[str] = set()
     match activity := event.activity:
         case Read():
-            paths = [posixpath.join(event.cwd, activity.path)]
+            paths = [join(event.cwd, activity.path)]
         case Edited():
-            paths = [posixpath.join(event.cwd, edit.path) for edit in activity.edits]
+            paths = [join(event.cwd, edit.path) for edit in activity.edits]
         case Ran():
             commands = locate(event, activity)
             paths = [c.path(p) for c in commands for p in (*c.call.paths, *c.part.writes)]
@@ -95,15 +95,13 @@ def of_work(event: Event) -> set[str]:
         case _:
             paths = []
     for path in paths[:_MOST_FILES]:
-        keys |= _file_keys(
-            in_checkout(posixpath.join(event.place.checkout, path), event.place.checkout)
-        )
+        keys |= _file_keys(in_checkout(join(event.place.checkout, path), event.place.checkout))
     return keys
 
 
 def _file_keys(path: str) -> set[str]:
     """A rule may name the file, the end of its path, or a folder of two names or more above it."""
-    names = [] if path.startswith("/") else path.split("/")
+    names = [] if is_absolute(path) else path.split("/")
     ends = ("/".join(names[at:]) for at in range(len(names)))
     folders = ("/".join(names[:at]) for at in range(2, len(names)))
     return {f"file:{each}" for each in (*ends, *folders)}

@@ -1,14 +1,14 @@
 """What a stretch of a conversation came to: its focus, the files changed, and the last results."""
 
-import posixpath
 from collections.abc import Sequence
 
 from ..protocol.events import Edited, Event, Prompted, Ran
 from ..protocol.language.words import terms_of
+from ..protocol.paths import in_checkout, join
 from .prompts.rules import constraints, is_for_now, is_grant, sentences
 from .prompts.subjects import share_a_subject
 from .prompts.typed import only_goes_on
-from .shell.located import Located, in_checkout, locate
+from .shell.located import Located, locate
 from .shell.vocabulary import CHECKS
 
 
@@ -47,7 +47,7 @@ def files_changed(events: Sequence[Event]) -> list[str]:
     paths: list[str] = []
     for event in events:
         if isinstance(activity := event.activity, Edited):
-            edited = (posixpath.join(event.cwd, edit.path) for edit in activity.edits)
+            edited = (join(event.cwd, edit.path) for edit in activity.edits)
             paths += [in_checkout(path, event.place.checkout) for path in edited]
         elif isinstance(activity, Ran):
             for command in locate(event, activity):

@@ -1,6 +1,5 @@
 """A stretch of a conversation as the single things that were done, in order."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -8,8 +7,9 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from ...protocol.events import CUT, Edit, Edited, Event, Ran
+from ...protocol.paths import in_checkout, join
 from ..shell import vocabulary
-from ..shell.located import Located, in_checkout, locate
+from ..shell.located import Located, locate
 
 # Stands for a change to the code whose files are not known.
 SOME_SOURCE = "(files changed by a command)"
@@ -72,7 +72,7 @@ def _actions(event: Event) -> Iterator[Action]:
     match activity := event.activity:
         case Edited():
             for edit in activity.edits:
-                path = in_checkout(posixpath.join(event.cwd, edit.path), event.place.checkout)
+                path = in_checkout(join(event.cwd, edit.path), event.place.checkout)
                 yield Change(event=event, edit=structs.replace(edit, path=path))
         case Ran(cut_short=None | "background"):
             yield from _runs(event, activity)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ...protocol.events import Fault, Ran
+from ...protocol.paths import is_absolute
 from ..shell import vocabulary as known
 from ..shell.located import Located, locate
 from ..shell.targets import covers
@@ -38,7 +39,7 @@ def steps_of(actions: Sequence[Action], episode: Episode, corrected: bool) -> li
 
 def _is_a_change(action: Action, failed: Run) -> bool:
     if isinstance(action, Change):
-        is_scratch = action.edit.path.startswith("/") and action.edit.created
+        is_scratch = is_absolute(action.edit.path) and action.edit.created
         fault = failed.event.fault
         is_at_fault = fault is not None and action.edit.path.rpartition("/")[2] in fault.line
         return is_at_fault or not (is_scratch or edits.is_prose(action.edit))

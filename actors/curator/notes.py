@@ -9,6 +9,7 @@ from ...protocol.governance import Decision
 from ...protocol.identity import fingerprint_of, opening_words
 from ...protocol.memory import EVERYWHERE, Body, Draft, Origin, Source
 from ...protocol.messages import AddNotes, Note, NotesAdded
+from ...protocol.paths import in_checkout
 from ...protocol.text import one_line
 from ...storage import curation, history, memories
 from ...storage.database import Statement
@@ -16,7 +17,6 @@ from .. import triggers
 from ..faults.excerpt import excerpt
 from ..faults.log import lines_of
 from ..faults.signature import fault_in
-from ..shell.located import in_checkout
 from . import admission
 from .desk import Desk, Plan
 

@@ -1,6 +1,5 @@
 """A task after an update. This is a pure function."""
 
-import posixpath
 from collections.abc import Callable
 
 import msgspec
@@ -8,9 +7,9 @@ from msgspec.structs import asdict, replace
 
 from ...protocol.errors import HardwonError
 from ...protocol.messages import ToGuard
+from ...protocol.paths import in_checkout, join
 from ...protocol.tasks import Contract, Task, UpdateTask
 from ...protocol.text import digest
-from ..shell.located import in_checkout
 
 _LONGEST_CONTRACT = 1_500  # Characters, so that its card always fits.
 
@@ -102,5 +101,5 @@ def _contract(
     if not contract.goal.strip() or any("\0" in path or not path for path in contract.paths):
         raise HardwonError("A task needs a goal, and each of its paths a name.")
     goal, *stop = redact(contract.goal.strip(), *contract.stop)
-    paths = (in_checkout(posixpath.join(checkout, path), checkout) for path in contract.paths)
+    paths = (in_checkout(join(checkout, path), checkout) for path in contract.paths)
     return replace(contract, goal=goal, stop=tuple(stop), paths=tuple(dict.fromkeys(paths)))

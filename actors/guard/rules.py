@@ -2,6 +2,7 @@
 
 import os.path
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from ...protocol.tasks import Approval, Effect, Intent, Mode, Rule, Task
 from ...protocol.text import count, one_line
@@ -63,4 +64,4 @@ def _is_within(path: str, cwd: str, roots: tuple[str, ...]) -> bool:
         return False
     named = {os.path.join(cwd, each) for each in (path, os.path.expanduser(path.strip()))}
     places = {os.path.realpath(each) for name in named for each in (name, os.path.normpath(name))}
-    return all(any(os.path.commonpath([root, p]) == root for root in roots) for p in places)
+    return all(any(PurePath(p).is_relative_to(root) for root in roots) for p in places)

@@ -6,6 +6,7 @@ import shlex
 from msgspec import Struct
 
 from ...protocol.events import Event, Ran
+from ...protocol.paths import in_checkout, join
 from .invocation import Invocation
 from .parts import Part, parts_of
 from .vocabulary import is_quiet
@@ -43,16 +44,10 @@ class Located(Struct, frozen=True):
         return name if self.folder == "." else f"cd {self.folder} && {name}"
 
     def path(self, word: str) -> str:
-        return in_checkout(posixpath.join(self.checkout, self.folder, word), self.checkout)
+        return in_checkout(join(self.checkout, self.folder, word), self.checkout)
 
     def _portable(self, text: str) -> str:
         return text.replace(f"{self.checkout}/", "./")
-
-
-def in_checkout(path: str, checkout: str) -> str:
-    """An absolute path, made relative if it lies in the checkout."""
-    relative = posixpath.relpath(path, checkout)
-    return posixpath.normpath(path) if relative.split("/")[0] == ".." else relative
 
 
 def locate(event: Event, ran: Ran) -> list[Located]:
@@ -63,7 +58,7 @@ def locate(event: Event, ran: Ran) -> list[Located]:
             part,
             part.folder
             if part.folder.startswith(("~", "$"))
-            else in_checkout(posixpath.join(start, part.folder), checkout),
+            else in_checkout(join(start, part.folder), checkout),
             checkout,
         )
         for part in parts
