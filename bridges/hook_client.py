@@ -4,11 +4,9 @@ It runs on every step of an agent, from a copy in the data folder. So it imports
 interpreter has built in, and forwards the payload unparsed. Whatever is broken, it exits 0 in time.
 The guard's hook is given a denial, to print if it fails in a project that is enforced.
 The command line reaches the supervisor through the same functions.
+Windows has its own calls to the system, in a file that is copied with this one.
 """
 
-import _signal
-import _socket
-import posix
 import sys
 import time
 
@@ -33,20 +31,87 @@ class NotRunning(OSError):
     """There is no supervisor, and none is coming."""
 
 
-def socket_folder(home: str) -> str:
-    """A short path in a folder that is the user's alone. It depends on no variable."""
-    folder = f"{home}/run"
-    name = folder.encode(errors="surrogateescape")
-    if len(name) > _LONGEST_SOCKET_FOLDER:
-        folder = f"/tmp/hardwon-{posix.getuid()}-{int.from_bytes(name) % (2**61 - 1):x}"
-    try:
-        found = posix.lstat(folder)
-    except FileNotFoundError:
-        _make_folder(folder)
-        found = posix.lstat(folder)
-    if found.st_uid != posix.getuid() or found.st_mode & 0o170077 != 0o040000:
-        raise PermissionError(f"{folder} is not a folder of yours alone. Remove it.")
-    return folder
+if sys.platform == "win32":
+    if __name__ == "__main__":  # As a package, the copy finds the file that lies beside it.
+        __package__, __path__ = __name__, [sys.argv[0].rpartition("/")[0]]
+    from .hook_windows import (
+        Connection,
+        call_after,
+        comparable,
+        decoded,
+        dial,
+        is_disabled,
+        posix,
+        socket_folder,
+        spawn,
+        take_lock,
+    )
+else:
+    import _signal
+    import _socket
+    import posix
+
+    Connection = _socket.socket
+
+    def socket_folder(home: str) -> str:
+        """A short path in a folder that is the user's alone. It depends on no variable."""
+        folder = f"{home}/run"
+        name = folder.encode(errors="surrogateescape")
+        if len(name) > _LONGEST_SOCKET_FOLDER:
+            folder = f"/tmp/hardwon-{posix.getuid()}-{int.from_bytes(name) % (2**61 - 1):x}"
+        try:
+            found = posix.lstat(folder)
+        except FileNotFoundError:
+            _make_folder(folder)
+            found = posix.lstat(folder)
+        if found.st_uid != posix.getuid() or found.st_mode & 0o170077 != 0o040000:
+            raise PermissionError(f"{folder} is not a folder of yours alone. Remove it.")
+        return folder
+
+    def dial(path: str, seconds: float) -> Connection:
+        connection = _socket.socket(_socket.AF_UNIX)
+        try:
+            connection.settimeout(seconds)
+            connection.connect(path)
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    def take_lock(home: str) -> int | None:
+        """The descriptor of the lock that a supervisor holds for life, if nobody has it."""
+        import fcntl  # Here, because few hooks get this far.
+
+        lock = posix.open(f"{home}/supervisor.lock", posix.O_CREAT | posix.O_RDWR, 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            posix.close(lock)
+            return None
+        return lock
+
+    def spawn(home: str, argv: list[bytes], lock: int) -> None:
+        """The supervisor inherits the lock as its input, and not the host's pipes or keys."""
+        errors = posix.O_CREAT | posix.O_WRONLY | posix.O_TRUNC
+        posix.posix_spawn(
+            argv[0],
+            argv,
+            {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")}
+            | {b"PYTHONUTF8": b"1"},
+            file_actions=[
+                (posix.POSIX_SPAWN_DUP2, lock, 0),
+                (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
+                (posix.POSIX_SPAWN_OPEN, 2, f"{home}/supervisor.err", errors, 0o600),
+            ],
+            setsid=True,
+        )
+
+    def call_after(seconds: float, function: "Callable[..., None]") -> None:
+        _signal.signal(_signal.SIGALRM, function)
+        _signal.setitimer(_signal.ITIMER_REAL, seconds)
+
+    def is_disabled() -> bool:
+        return posix.environ.get(b"HARDWON_DISABLED", b"0") not in (b"", b"0")
 
 
 def _make_folder(path: str) -> None:
@@ -56,61 +121,26 @@ def _make_folder(path: str) -> None:
         pass
 
 
-def take_lock(home: str) -> int | None:
-    """The descriptor of the lock that a supervisor holds for life, if nobody has it."""
-    import fcntl  # Here, because few hooks get this far.
-
-    lock = posix.open(f"{home}/supervisor.lock", posix.O_CREAT | posix.O_RDWR, 0o600)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        posix.close(lock)
-        return None
-    return lock
-
-
-def _spawn(home: str, argv: list[bytes], lock: int) -> None:
-    """The supervisor inherits the lock as its input, and neither the host's pipes nor its keys."""
-    errors = posix.O_CREAT | posix.O_WRONLY | posix.O_TRUNC
-    posix.posix_spawn(
-        argv[0],
-        argv,
-        {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")}
-        | {b"PYTHONUTF8": b"1"},
-        file_actions=[
-            (posix.POSIX_SPAWN_DUP2, lock, 0),
-            (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
-            (posix.POSIX_SPAWN_OPEN, 2, f"{home}/supervisor.err", errors, 0o600),
-        ],
-        setsid=True,
-    )
-
-
-def connect(home: str, deadline: float, launcher: "Callable[[], list[bytes]]") -> _socket.socket:
+def connect(home: str, deadline: float, launcher: "Callable[[], list[bytes]]") -> Connection:
     """Connect to the supervisor. If there is none, start `launcher()`, once."""
     path, started = f"{socket_folder(home)}/gateway", False
     while True:
-        connection = _socket.socket(_socket.AF_UNIX)
         try:
-            connection.settimeout(_left(deadline))
-            connection.connect(path)
-            return connection
-        except OSError as error:
-            connection.close()
-            if not isinstance(error, FileNotFoundError | ConnectionRefusedError | BlockingIOError):
-                raise
+            return dial(path, _left(deadline))
+        except (FileNotFoundError, ConnectionRefusedError, BlockingIOError):
+            pass
         if (lock := take_lock(home)) is not None:
             try:
                 if started:
                     raise NotRunning
-                _spawn(home, launcher(), lock)
+                spawn(home, launcher(), lock)
                 started = True
             finally:
                 posix.close(lock)
         time.sleep(0.004)
 
 
-def exchange(connection: _socket.socket, request: bytes, deadline: float) -> bytes:
+def exchange(connection: Connection, request: bytes, deadline: float) -> bytes:
     """Send one request in nng's framing, and return the reply."""
     try:
         length = (len(_REQUEST_ID) + len(request)).to_bytes(8)
@@ -165,7 +195,7 @@ def _spool(home: str, id_: str, message: bytes) -> None:
     for name in names:
         try:
             size += posix.stat(f"{folder}/{name}").st_size
-        except FileNotFoundError:  # It was drained just now.
+        except (FileNotFoundError, PermissionError):  # It was drained just now, or is being.
             continue
     if size > LARGEST_SPOOL or len(names) >= MOST_SPOOLED:
         return _count_loss(home, "spool_full")
@@ -193,9 +223,12 @@ def _is_enforced(home: str, payload: bytes) -> bool:
         folders += [_repository_of(folder) for folder in folders]
     except (OSError, ValueError):
         pass
+    if sys.platform == "win32":
+        folders = [*map(comparable, folders)]
+        marks = [comparable(mark) if b"/" in mark else mark for mark in marks]
     return any(
         any((folder + b"/").startswith(mark + b"/") for folder in folders)
-        if mark.startswith(b"/")
+        if mark.startswith(b"/") or mark[1:3] == b":/"
         else b'"' + mark + b'"' in payload
         for mark in marks
     )
@@ -208,6 +241,8 @@ def _repository_of(folder: bytes) -> bytes:
             with open(folder + b"/.git", "rb") as link:
                 return link.read(8192).removeprefix(b"gitdir:").strip()
         except OSError:
+            if sys.platform == "win32":
+                folder = folder.replace(b"\\", b"/")
             folder = folder.rpartition(b"/")[0]
     return b""
 
@@ -253,7 +288,9 @@ def _forward(home: str, host: str, event: str, payload: bytes, began: float) -> 
 
 def main(home: str, arguments: list[str]) -> None:
     began = time.monotonic()
-    is_on = posix.environ.get(b"HARDWON_DISABLED", b"0") in (b"", b"0")
+    is_on = not is_disabled()
+    if sys.platform == "win32":
+        arguments = [*map(decoded, arguments)]
     payload, output = b"", None
 
     def leave(*_: object) -> None:
@@ -266,8 +303,7 @@ def main(home: str, arguments: list[str]) -> None:
             posix._exit(0)  # pyright: ignore[reportPrivateUsage]
 
     try:
-        _signal.signal(_signal.SIGALRM, leave)
-        _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
+        call_after(DEADLINE_S, leave)
         posix.umask(0o077)
         payload = _read_payload()
         if is_on:
