@@ -1,9 +1,11 @@
 """What all hosts share in how Hardwon is registered with them."""
 
 import shlex
+import sys
 from pathlib import Path
 
 from ..protocol.bridge import Files, Settings, Setup
+from . import powershell
 
 INSTRUCTION = """\
 Hardwon remembers earlier work in this project. Its cards begin with `[hardwon]`. They are
@@ -34,13 +36,16 @@ def hook_line(setup: Setup, *arguments: str, otherwise: str = "") -> str:
     """For a host that runs a hook through a shell. `otherwise` is printed if no client starts.
 
     It always exits 0: a Python that cannot find its script exits 2, which hosts take for a veto.
+    On Windows that shell is PowerShell.
     """
+    if sys.platform == "win32":
+        return powershell.hook_line(setup.clients, arguments, otherwise)
     tries = [f"{shlex.join([*client, *arguments])} 2>/dev/null" for client in setup.clients]
     return " || ".join([*tries, shlex.join(["echo", otherwise]) if otherwise else "true"])
 
 
 def through_shell(line: str) -> list[str]:
-    return ["/bin/sh", "-c", line]
+    return powershell.command(line) if sys.platform == "win32" else ["/bin/sh", "-c", line]
 
 
 def server_entry(setup: Setup) -> Settings:
