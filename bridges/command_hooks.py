@@ -62,6 +62,7 @@ class CommandHooks:
 
     tool_events: ClassVar[dict[str, str]]  # Each with the matcher for its tools.
     more_events: ClassVar[tuple[str, ...]] = ()
+    shell: ClassVar[Settings] = {}  # What a handler needs to be run by the shell of `hook_line`.
     context_lasts_s: float = math.inf
     guard_event: str = "PreToolUse"
 
@@ -140,7 +141,7 @@ class CommandHooks:
             if setup.guard and event == self.guard_event:
                 matcher, arguments = "", [event, "", self.denial(GUARD_IS_DOWN).decode()]
             line = hook_line(setup, *arguments)
-            handler = {"type": "command", "command": line, "timeout": _TIMEOUT_S}
+            handler = {"type": "command", "command": line, "timeout": _TIMEOUT_S} | self.shell
             groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
         set_our_hooks(files, self.hooks_file(project), groups)
 

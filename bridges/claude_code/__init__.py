@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -45,6 +46,8 @@ class ClaudeCode(CommandHooks):
         "PostToolUse": "Bash|Read|Edit|MultiEdit|Write|NotebookEdit",
         "PostToolUseFailure": "",
     }
+    # Left to itself it takes Git Bash if that is installed, and PowerShell if not.
+    shell: ClassVar[Settings] = {"shell": "powershell"} if sys.platform == "win32" else {}
     rules: tuple[Rule, ...] = (
         Rule("Read", "read", ("file_path",)),
         Rule("Glob", "read", ("path",)),
