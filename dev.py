@@ -10,12 +10,14 @@ All that it installs lands in .tools and .venv here. If this Python is one that 
 support, uv finds or downloads one that it does.
 """
 
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"  # Of a virtual environment.
 TASKS = {
     "demo": [["run", "--no-dev", "hardwon", "demo"]],
     "test": [["run", "pytest", "-n", "auto"]],
@@ -27,16 +29,18 @@ TASKS = {
 
 def find_uv() -> str:
     tools = ROOT / ".tools"
-    if found := shutil.which("uv") or shutil.which("uv", path=str(tools / "bin")):
+    folders = os.pathsep.join([str(tools / SCRIPTS), str(tools / "bin")])
+    if found := shutil.which("uv") or shutil.which("uv", path=folders):
         return found
     print("Installing uv into .tools", file=sys.stderr)
     # Some systems ship Python with pip and no venv, and others the other way round.
     for steps in (
-        [[sys.executable, "-m", "venv", tools], [tools / "bin/pip", "install", "-q", "uv"]],
+        [[sys.executable, "-m", "venv", tools], [tools / SCRIPTS / "pip", "install", "-q", "uv"]],
         [[sys.executable, "-m", "pip", "install", "-q", "--upgrade", "--target", tools, "uv"]],
     ):
-        if all(subprocess.run(step).returncode == 0 for step in steps):
-            return str(tools / "bin/uv")
+        worked = all(subprocess.run(step).returncode == 0 for step in steps)
+        if worked and (found := shutil.which("uv", path=folders)):
+            return found
     sys.exit("Could not install uv. Install Python's venv module, or uv itself, and try again.")
 
 

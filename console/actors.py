@@ -1,6 +1,5 @@
 """Make each actor from what its process holds. A restart makes it anew."""
 
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +12,12 @@ from ..actors.runtime.inbox import Inbox
 from ..actors.runtime.lifetime import Lifetime
 from ..actors.runtime.reference import Reference
 from ..actors.runtime.supervisor import Supervisor
+from ..protocol import paths
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings
 from ..storage.database import Database
 from .guard_marks import publish_marks
+from .system import lower_priority
 
 
 class Actor(Protocol):
@@ -54,7 +55,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             from ..actors.gateway.spool import Spool
             from ..bridges.hosts import HOSTS
 
-            places, spool = Places(db, os.path.realpath(Path.home())), Spool(process.home / "spool")
+            places, spool = Places(db, paths.real(str(Path.home()))), Spool(process.home / "spool")
             recorder = Recorder(db, HOSTS, process.redactor, places, spool)
             router = Router(recorder, peers, process.supervisor.troubles, limit_s, feed.now)
             checkpoint = Checkpoint(recorder, peers["guard"], limit_s)
@@ -101,5 +102,5 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             embedder = open_embedder(settings, process.home)  # First, as it names what is missing.
             from ..actors.encoder.actor import Encoder
 
-            os.nice(5)
+            lower_priority()
             return Encoder(db, embedder)

@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from ..bridges import hook_client
 from ..bridges.hook_client import NotRunning
 from ..bridges.hosts import SESSION_VARIABLES
-from ..protocol import wire
+from ..protocol import paths, wire
 from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
 from ..protocol.messages import Command, GetStatus, ProjectRequest, Status, Stop
 from .home import data_folder, installed_or_own_supervisor
+from .system import is_running
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class Client:
     def about_project(self, request: ProjectRequest, expected: type[T]) -> T:
         return self.ask(
             Command(
-                cwd=self.cwd,
+                cwd=paths.real(self.cwd),
                 by=self.by,
                 conversation=self.conversation,
                 known_project_only=self.known_project_only,
@@ -102,7 +103,7 @@ class Client:
             if (lock := hook_client.take_lock(str(self.home))) is not None:
                 os.close(lock)
                 return pid
-            if pid and not _exists(pid):  # A hook has started the next already.
+            if pid and not is_running(pid):  # A hook has started the next already.
                 return pid
             try:
                 pid = pid or wire.decode_reply(self._exchange(Stop(), start=False), int)
@@ -133,11 +134,3 @@ class Client:
     def _stuck(self) -> str:
         pid = (self.home / "supervisor.lock").read_text().strip()
         return f"The supervisor (pid {pid}) does not answer. End that process; no event is lost."
-
-
-def _exists(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True

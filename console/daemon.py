@@ -9,6 +9,8 @@ import os
 import sys
 from pathlib import Path
 
+from . import system
+
 
 def main(home: str, *actor: str) -> str | None:
     os.umask(0o077)
@@ -22,4 +24,4 @@ def main(home: str, *actor: str) -> str | None:
     gc.enable()
     # A hook passes through several threads, and must not wait long for a busy one at each.
     sys.setswitchinterval(0.0005)
-    return wiring.run(Path(home), *actor)
+    return system.leave(wiring.run(Path(home), *actor))

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from ..bridges.hook_client import socket_folder
+from .system import program_file
 
 
 def data_folder() -> Path:
@@ -14,7 +15,7 @@ def data_folder() -> Path:
     else:
         import platformdirs
 
-        home = platformdirs.user_data_path("hardwon")
+        home = platformdirs.user_data_path("hardwon", appauthor=False)
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if home.stat().st_mode & 0o077:
         home.chmod(0o700)
@@ -32,7 +33,7 @@ def feed_address(home: Path) -> str:
 def own_command() -> list[str]:
     """By the link that it was called through, which outlasts an upgrade better than its target."""
     if Path(sys.argv[0]).stem == "hardwon":
-        return [os.path.abspath(sys.argv[0])]
+        return [program_file(os.path.abspath(sys.argv[0]))]
     return [sys.executable, "-I", "-m", "hardwon.console.main"]
 
 

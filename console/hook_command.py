@@ -11,6 +11,7 @@ from ..bridges import hook_client
 from ..bridges.files import replace_file
 from ..bridges.hook_settings import CLIENT_NAME
 from ..protocol.bridge import Setup
+from . import system
 from .home import own_command, supervisor_command
 
 
@@ -19,8 +20,7 @@ def _client_file(home: Path) -> Path:
 
 
 def setup_for(home: Path, host: str) -> Setup:
-    # A link or a shim in front of the interpreter can cost several times its start.
-    fast = [os.path.realpath(sys.executable), "-I", "-S", str(_client_file(home)), host]
+    fast = [system.interpreter(), "-I", "-S", _client_file(home).as_posix(), host]
     return Setup(
         home=home,
         clients=(fast, [*own_command(), "hook", str(home), host]),
@@ -30,6 +30,8 @@ def setup_for(home: Path, host: str) -> Setup:
 
 
 def copy_client(home: Path) -> None:
+    for part in system.CLIENT_PARTS:
+        replace_file(home / part.name, part.read_bytes())
     # Compiling the source on each run would cost a hook a fifth more.
     py_compile.compile(hook_client.__file__, str(_client_file(home)), doraise=True, optimize=2)
     _client_file(home).chmod(0o600)

@@ -5,10 +5,9 @@ import logging.handlers
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import cast, get_args
@@ -32,9 +31,10 @@ from ..protocol.messages import ActorName
 from ..protocol.settings import Settings, load_settings
 from ..storage import cursors, erasure, jobs
 from ..storage.database import open_database
-from . import upgrades
+from . import system, upgrades
 from .actors import Process, make_actor
 from .home import database_file, feed_address, supervisor_command
+from .sockets import dial, listen
 
 log = logging.getLogger(__name__)
 
@@ -71,16 +71,16 @@ async def _open_process(
             for name in here:
                 address = _address(name, home, settings)
                 inboxes[name] = sockets.enter_context(
-                    open_inbox(name, address, settings.hang_limit_s)
+                    open_inbox(name, address, settings.hang_limit_s, listen)
                 )
             if "notifier" in inboxes:
-                publisher.listen(feed_address(home))
+                listen(publisher, feed_address(home))
             peers: dict[ActorName, Reference] = {}
             for name in _actors(settings)[1:] if "encoder" not in here else ():
                 # One waiting wake stands for any number of them.
                 queue = _FEED_BUFFER if name == "notifier" else 1
                 peers[name] = sockets.enter_context(
-                    open_reference(name, _address(name, home, settings), queue)
+                    open_reference(name, _address(name, home, settings), queue, dial)
                 )
             feed = Feed(peers["notifier"].tell if peers else lambda _: None, time.time)
             lifetime = Lifetime(
@@ -141,10 +141,8 @@ def _child(name: ActorName, process: Process) -> Child:
 
 def _leave_if_disowned(home: Path) -> None:
     """If the data folder was deleted, take no more events, and unlink no successor's sockets."""
-    with suppress(OSError):
-        if os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(home / "supervisor.lock")):
-            return
-    os._exit(0)  # pyright: ignore[reportPrivateUsage]
+    if not system.holds_lock(home / "supervisor.lock"):
+        os._exit(0)  # pyright: ignore[reportPrivateUsage]
 
 
 def _check_home(home: Path, stamp: list[object]) -> None:
@@ -180,7 +178,7 @@ async def _supervise(home: Path, settings: Settings) -> None:
 async def _serve_alone(home: Path, settings: Settings, name: ActorName) -> None:
     async with _open_process(home, settings, [name]) as process, trio.open_nursery() as nursery:
         nursery.start_soon(_run_actor, name, process)
-        await trio.lowlevel.wait_readable(sys.stdin.fileno())
+        await system.wait_for_end_of_input()
         nursery.cancel_scope.cancel()
 
 
@@ -215,7 +213,7 @@ def run(home: Path, actor: str = "") -> str | None:
         if actor:
             trio.run(_serve_alone, home, settings, cast(ActorName, actor), instruments=watchdog)
         else:
-            (home / "supervisor.lock").write_text(f"{os.getpid()}\n")  # For people to read.
+            system.write_to_lock(home / "supervisor.lock", f"{os.getpid()}\n")  # For people.
             upgrades.refresh_client(home)
             trio.run(_supervise, home, settings, instruments=watchdog)
             Watchdog.stop()

@@ -114,6 +114,9 @@ def _decode(decoder: msgpack.Decoder[M], data: bytes) -> M:
 
 
 @contextmanager
-def open_inbox(name: ActorName, address: str, hang_limit_s: float) -> Generator[Inbox]:
-    with pynng.Rep0(recv_max_size=_LARGEST_REQUEST, listen=address) as socket:
+def open_inbox(
+    name: ActorName, address: str, hang_limit_s: float, listen: Callable[[pynng.Socket, str], None]
+) -> Generator[Inbox]:
+    with pynng.Rep0(recv_max_size=_LARGEST_REQUEST) as socket:
+        listen(socket, address)
         yield Inbox(name, hang_limit_s, socket)

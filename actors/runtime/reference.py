@@ -1,6 +1,6 @@
 """The way to another actor's inbox."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -53,8 +53,10 @@ class Reference:
 
 
 @contextmanager
-def open_reference(name: ActorName, address: str, queue: int) -> Generator[Reference]:
+def open_reference(
+    name: ActorName, address: str, queue: int, dial: Callable[[pynng.Socket, str], None]
+) -> Generator[Reference]:
     # By default nng sends a request again after a reconnect, and so a crash would repeat itself.
     with pynng.Req0(resend_time=-1, reconnect_time_min=20, reconnect_time_max=200) as socket:
-        socket.dial(address, block=address.startswith("inproc:"))
+        dial(socket, address)
         yield Reference(name, socket, *trio.open_memory_channel[object](queue))

@@ -1,7 +1,6 @@
 """`demo`: the main loop for real, with a script in the place of the two agents."""
 
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -13,11 +12,11 @@ from pathlib import Path
 
 from msgspec import json
 
-from ...bridges.hook_client import socket_folder
 from ...protocol.errors import HardwonError
 from ..client import Client
 from ..hook_command import install_client, setup_for
 from ..output import report, say
+from ..system import NEEDED_VARIABLES, clear_away
 
 _FILES = {
     "app.py": 'from build_info import VERSION\n\nprint("shop", VERSION, "is ready")\n',
@@ -44,7 +43,7 @@ class _Agent:
         done = subprocess.run(
             [sys.executable, "-B", *command.split()[1:]],
             cwd=self.project,
-            env={"PYTHONPATH": "."},
+            env=_environment() | {"PYTHONPATH": "."},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -64,10 +63,13 @@ class _Agent:
         return "PostToolUse", {"tool_response": {"stdout": output}}
 
 
+def _environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in NEEDED_VARIABLES if name in os.environ}
+
+
 def _timed(command: list[str], payload: bytes) -> tuple[bytes, float]:
-    environment = {name: os.environ[name] for name in ("HOME", "PATH") if name in os.environ}
     began = time.perf_counter()
-    done = subprocess.run(command, input=payload, env=environment, capture_output=True)
+    done = subprocess.run(command, input=payload, env=_environment(), capture_output=True)
     return done.stdout, time.perf_counter() - began
 
 
@@ -84,7 +86,7 @@ def demo(args: Namespace) -> None:
             _play(args, client, project)
         finally:
             client.stop()
-            shutil.rmtree(socket_folder(str(home)))
+            clear_away(home)
 
 
 def _play(args: Namespace, client: Client, project: Path) -> None:

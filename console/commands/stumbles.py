@@ -1,8 +1,6 @@
 """`stumbles`. It changes nothing unless it is asked to, by a key or by an option."""
 
 import sys
-import termios
-import tty
 from argparse import Namespace
 from pathlib import Path
 
@@ -15,6 +13,7 @@ from ...protocol.text import count
 from .. import instruction_files
 from ..client import Client, run_by_agent
 from ..output import report, say
+from ..system import read_key
 from .notes import store
 
 _KINDS = {"fault": "", "habit": "You keep saying: ", "candidate": "Is this a rule? "}
@@ -47,7 +46,7 @@ def stumbles(args: Namespace) -> None:
                 args,
                 f"   [r] make it a rule   [w] write it to {file.name}   [q] quit   [other] skip",
             )
-            if (key := _key()) == "q":
+            if (key := read_key().lower() or "q") == "q":
                 return
             if key in ("r", "w"):
                 say(args, f"   {_act(client, stumble, file if key == 'w' else None)}")
@@ -83,12 +82,3 @@ def _act(client: Client, stumble: Stumble, file: Path | None) -> str:
         return f"{client.govern(Govern(id=stumble.memory, action='approve')).id} is now a rule."
     note = Note(key="", text=stumble.advice, on=stumble.action)
     return f"{store(client, note)} is now a rule."
-
-
-def _key() -> str:
-    before = termios.tcgetattr(sys.stdin)
-    try:
-        tty.setcbreak(sys.stdin, termios.TCSANOW)
-        return sys.stdin.read(1).lower() or "q"
-    finally:
-        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)

@@ -1,6 +1,10 @@
 """The part of pynng that Hardwon uses. The package has no types of its own."""
 
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
+
+lib: Any
+ffi: Any
 
 class NNGException(Exception): ...
 class ConnectionReset(NNGException): ...
@@ -8,6 +12,7 @@ class Timeout(NNGException): ...
 
 class Pipe:
     id: int
+    def close(self) -> None: ...
 
 class Context:
     def __enter__(self) -> Self: ...
@@ -17,10 +22,10 @@ class Context:
 
 class Socket:
     pipes: list[Pipe]
+    socket: object
     def __init__(
         self,
         *,
-        listen: str = ...,
         recv_max_size: int = ...,
         recv_timeout: int = ...,
         recv_buffer_size: int = ...,
@@ -34,6 +39,7 @@ class Socket:
     def __exit__(self, *exception: object) -> None: ...
     def listen(self, address: str) -> None: ...
     def dial(self, address: str, *, block: bool) -> None: ...
+    def add_pre_pipe_connect_cb(self, callback: Callable[[Pipe], None]) -> None: ...
     def new_context(self) -> Context: ...
     async def asend(self, data: bytes) -> None: ...
     def recv(self) -> bytes: ...
