@@ -13,6 +13,7 @@ from ...protocol.messages import Backlog, News
 from ..client import Client
 from ..home import feed_address
 from ..output import report, say
+from ..sockets import dial
 
 _LOOK_UP_MS = 200  # A blocked nng call notices neither Ctrl-C nor a new connection.
 
@@ -36,7 +37,7 @@ def _follow(client: Client, last: int) -> Iterator[News]:
         reconnect_time_min=50,
         reconnect_time_max=200,
     ) as feed:
-        feed.dial(feed_address(client.home), block=False)
+        dial(feed, feed_address(client.home))
         connections: list[int] = []
         while True:
             items: list[News] = []
