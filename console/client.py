@@ -87,7 +87,7 @@ class Client:
                 return wire.decode_reply(self._exchange(message, start=True), expected)
             except NotRunning:
                 # With nothing to say for itself it was killed, and the next may do better.
-                cause = (self.home / "supervisor.err").read_text(errors="replace").strip()
+                cause = (self.home / "supervisor.err").read_text("utf-8", "replace").strip()
                 if cause or time.monotonic() > give_up:
                     last_line = cause.rpartition("\n")[2] or "it was killed"
                     raise HardwonError(f"The supervisor cannot start: {last_line}") from None

@@ -9,8 +9,6 @@ import os
 import sys
 from pathlib import Path
 
-from . import system
-
 
 def main(home: str, *actor: str) -> str | None:
     os.umask(0o077)
@@ -24,4 +22,4 @@ def main(home: str, *actor: str) -> str | None:
     gc.enable()
     # A hook passes through several threads, and must not wait long for a busy one at each.
     sys.setswitchinterval(0.0005)
-    return system.leave(wiring.run(Path(home), *actor))
+    return wiring.run(Path(home), *actor)

@@ -14,11 +14,16 @@ def _dial(socket: pynng.Socket, address: str) -> None:
 
 
 if sys.platform == "win32":
+    import atexit
+
     from pynng.exceptions import check_err
 
     from ..bridges import hook_windows
 
     _IPC = "ipc://"
+
+    # nng's clean-up at exit can wait for ever on a closed pipe, and a supervisor holds its lock.
+    atexit.unregister(sys.modules["pynng.nng"]._pynng_atexit)
 
     def listen(socket: pynng.Socket, address: str) -> None:
         if not address.startswith(_IPC):

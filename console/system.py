@@ -50,12 +50,6 @@ if sys.platform == "win32":
         os.ftruncate(sys.stdin.fileno(), 0)
         os.write(sys.stdin.fileno(), text.encode())
 
-    def leave(failure: str | None) -> str | None:
-        """At once: nng's clean-up can wait for ever on a closed pipe, with the lock still held."""
-        if failure:
-            print(failure, file=sys.stderr, flush=True)
-        os._exit(1 if failure else 0)  # pyright: ignore[reportPrivateUsage]
-
     def clear_away(home: Path) -> None:
         """The supervisor's launcher keeps the folder open for a moment after the lock is free."""
         deadline = time.monotonic() + _LAUNCHER_LINGERS_S
@@ -114,9 +108,6 @@ else:
 
     def write_to_lock(file: Path, text: str) -> None:
         file.write_text(text)
-
-    def leave(failure: str | None) -> str | None:
-        return failure  # The interpreter prints it, and sets the exit status.
 
     def clear_away(home: Path) -> None:
         """A data folder whose supervisor has stopped, and its sockets' folder."""
