@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from ..bridges import hook_client
 from ..bridges.hook_client import NotRunning
 from ..bridges.hosts import SESSION_VARIABLES
-from ..protocol import wire
+from ..protocol import paths, wire
 from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
 from ..protocol.messages import Command, FolderCounts, GetStatus, ProjectRequest, Status, Stop
 from . import withdrawals
 from .home import data_folder, installed_or_own_supervisor
+from .system import is_running
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ class Client:
     def about_project(self, request: ProjectRequest, expected: type[T]) -> T:
         return self.ask(
             Command(
-                cwd=self.cwd,
+                cwd=paths.real(self.cwd),
                 by=self.by,
                 conversation=self.conversation,
                 folder_counts=self.folder_counts,
@@ -89,7 +90,7 @@ class Client:
                 return wire.decode_reply(self._exchange(message, start=True), expected)
             except NotRunning:
                 # With nothing to say for itself it was killed, and the next may do better.
-                cause = (self.home / "supervisor.err").read_text(errors="replace").strip()
+                cause = (self.home / "supervisor.err").read_text("utf-8", "replace").strip()
                 if cause or time.monotonic() > give_up:
                     last_line = cause.rpartition("\n")[2] or "it was killed"
                     raise HardwonError(f"The supervisor cannot start: {last_line}") from None
@@ -105,7 +106,7 @@ class Client:
             if (lock := hook_client.take_lock(str(self.home))) is not None:
                 os.close(lock)
                 return pid
-            if pid and not _exists(pid):  # A hook has started the next already.
+            if pid and not is_running(pid):  # A hook has started the next already.
                 return pid
             try:
                 pid = pid or wire.decode_reply(self._exchange(Stop(), start=False), int)
@@ -136,11 +137,3 @@ class Client:
     def _stuck(self) -> str:
         pid = (self.home / "supervisor.lock").read_text().strip()
         return f"The supervisor (pid {pid}) does not answer. End that process; no event is lost."
-
-
-def _exists(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
