@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
 
+from ..protocol import paths
 from ..protocol.errors import UnreadablePayload
 from ..protocol.text import without_lone_surrogates
 from .payloads import decode
@@ -37,5 +38,5 @@ def path_of(uri: str) -> str:
 
 
 def is_within(folder: str, checkout: Path) -> bool:
-    is_path = folder.startswith("/") and "\0" not in folder
+    is_path = paths.is_absolute(folder) and "\0" not in folder
     return is_path and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(checkout))

@@ -6,7 +6,6 @@ The plugin copies fields from the host's objects, sends them to the hook client 
 
 import json
 import math
-import os.path
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -98,12 +97,6 @@ def text_in(blocks: list[Block]) -> str:
 
 def stored_text(data: bytes) -> str:
     return without_lone_surrogates(data.decode(errors="replace"))
-
-
-def is_under(folder: str, checkout: Path) -> bool:
-    if not folder.startswith("/") or "\0" in folder:
-        return False
-    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(checkout))
 
 
 class _Installed(Struct):

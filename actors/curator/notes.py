@@ -1,6 +1,5 @@
 """Notes that a person or an agent wrote, as memories."""
 
-import posixpath
 import sqlite3
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from ...protocol.governance import Decision
 from ...protocol.identity import fingerprint_of, opening_words
 from ...protocol.memory import EVERYWHERE, WORK_KINDS, Body, Draft, Origin, Source
 from ...protocol.messages import AddNotes, Note, NotesAdded
-from ...protocol.paths import in_checkout
+from ...protocol.paths import in_checkout, join
 from ...protocol.text import one_line
 from ...storage import curation, history, memories
 from ...storage.statements import Statement
@@ -101,7 +100,7 @@ def anchors(desk: Desk, files: dict[str, str]) -> dict[str, str]:
     top = desk.place.checkout
     if any("\0" in path or not path for path in files):
         raise HardwonError("A file of a note has no valid name.")
-    return {in_checkout(posixpath.join(top, path), top): hash_ for path, hash_ in files.items()}
+    return {in_checkout(join(top, path), top): hash_ for path, hash_ in files.items()}
 
 
 def _draft(desk: Desk, note: Note, origin: Origin, source: Source) -> Draft:

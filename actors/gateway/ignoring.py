@@ -1,7 +1,6 @@
 """What the user has asked never to be recorded."""
 
 import os.path
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
+from ...protocol import paths
 from ...protocol.events import Edited, Event, Ran, Read
 from ..shell.located import locate
 from ..shell.parts import parts_of
@@ -25,7 +25,7 @@ class Ignoring:
             return event
 
         def is_ignored(path: str) -> bool:
-            absolute = posixpath.normpath(posixpath.join(event.cwd, path))
+            absolute = paths.canonical(os.path.normpath(paths.join(event.cwd, path)))
             is_below = any(f"{absolute}/".startswith(f"{folder}/") for folder in folders)
             return is_below or self._has_path(absolute, event.place.checkout)
 
@@ -60,9 +60,11 @@ class Ignoring:
         )
         return any(
             _matches(absolute, pattern, "/*")
-            if posixpath.isabs(pattern)
+            if paths.is_absolute(pattern)
             else _matches(inside, f"*/{pattern.removeprefix('./').removeprefix('**/')}", "/*")
-            for pattern in (os.path.expanduser(each).rstrip("/") for each in self.paths)
+            for pattern in (
+                paths.canonical(os.path.expanduser(each)).rstrip("/") for each in self.paths
+            )
         )
 
 
@@ -73,9 +75,9 @@ def _named(event: Event, ran: Ran) -> Iterator[str]:
     words = {".", *re.findall(r"""[^\s"'`;&|()<>]+""", line)}
     words |= {word for command in commands for word in command.part.words}
     words |= {piece for word in words for piece in re.split(r"[=:@]", word, maxsplit=1)}
-    for folder in {event.cwd, *(posixpath.join(c.checkout, c.folder) for c in commands)}:
+    for folder in {event.cwd, *(paths.join(c.checkout, c.folder) for c in commands)}:
         for word in words:
-            yield posixpath.join(folder, os.path.expanduser(word) if word[:2] == "~/" else word)
+            yield paths.join(folder, os.path.expanduser(word) if word[:2] == "~/" else word)
 
 
 def _matches(text: str, pattern: str, more: str) -> bool:

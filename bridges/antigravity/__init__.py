@@ -1,5 +1,6 @@
 """Google's Antigravity. It is built from documented shapes, and has not run against the host."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from msgspec import Struct, field, json
 
 from ...protocol.bridge import Files, Settings, Setup
+from ...protocol.errors import HardwonError
 from ...protocol.events import Observation
 from ...protocol.tasks import Intent, Rule
 from ..registering import hook_line, put, server_entry, set_skill, through_shell
@@ -123,6 +125,10 @@ class Antigravity:
 
 
 def _handler(setup: Setup, event: str) -> Settings:
+    if sys.platform == "win32":
+        raise HardwonError(
+            "On Windows, Antigravity runs hooks through cmd, which is not supported."
+        )
     line = hook_line(setup, event, _NOTHING, otherwise=_NOTHING)
     return {"type": "command", "command": line, "timeout": _TIMEOUT_S}
 

@@ -12,8 +12,9 @@ from msgspec import Raw, Struct
 
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Compacted, Observation
+from ..past import is_within
 from ..payloads import decode
-from ..plugins import Block, Call, Where, is_under, stored_text, text_in
+from ..plugins import Block, Call, Where, stored_text, text_in
 from . import records
 
 if sys.version_info >= (3, 14):
@@ -97,7 +98,7 @@ def read_all(sessions: Path, checkout: Path) -> Iterator[Observation]:
         while root.origin == "subagent" and root.parent_session in found.keys() - passed:
             root = found[root.parent_session][0]
             passed.add(root.id)
-        if root.origin != "subagent" and is_under(header.cwd, checkout):
+        if root.origin != "subagent" and is_within(header.cwd, checkout):
             where = Where(session=root.id, agent=header.id * (root is not header), cwd=header.cwd)
             yield from where.started("startup", header.created_at / 1000)
             yield from _Session(where, header.version).read(file)

@@ -1,11 +1,13 @@
 """Hardwon's entries in Gemini CLI's settings."""
 
 import shlex
+import sys
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...protocol.bridge import Files, Settings, Setup
+from ...protocol.errors import HardwonError
 from ..hook_settings import set_our_hooks
 from ..registering import hook_line, put, server_entry, set_skill, through_shell
 from .tools import RECORDED
@@ -59,4 +61,6 @@ def _unexpandable(line: str) -> str:
 
     In our lines each `$` is in single quotes. Closing and opening them parts it from the name.
     """
+    if "$" in line and sys.platform == "win32":
+        raise HardwonError("On Windows, Gemini CLI cannot run a path with `$`. Install elsewhere.")
     return line.replace("$", "$''")

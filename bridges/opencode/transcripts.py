@@ -11,8 +11,9 @@ from msgspec import Raw, Struct, field
 
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Compacted, Interrupted, Observation, Stopped
+from ..past import is_within
 from ..payloads import convert, decode
-from ..plugins import Where, is_under, stored_text
+from ..plugins import Where, stored_text
 from . import records
 
 _PARTS = """
@@ -84,7 +85,7 @@ def read_all(database: Path, checkout: Path) -> Iterator[Observation]:
             while root.parent and root.parent in found and root.parent not in passed:
                 root = found[root.parent][0]
                 passed.add(root.id)
-            if not root.parent and is_under(session.directory, checkout):
+            if not root.parent and is_within(session.directory, checkout):
                 agent = session.id if session.parent else ""
                 where = Where(session=root.id, agent=agent, cwd=session.directory)
                 yield from where.started("startup", session.created_ms / 1000)

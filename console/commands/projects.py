@@ -4,6 +4,7 @@ import math
 import os.path
 from argparse import Namespace
 
+from ...protocol import paths
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.messages import ListProjects, Pause, Project
 from ...protocol.text import count
@@ -45,7 +46,7 @@ def _line(project: Project) -> str:
 
 def _named(known: list[Project], name: str) -> Project:
     for project in known:
-        folder = name and os.path.realpath(os.path.expanduser(name))
+        folder = name and paths.real(os.path.expanduser(name))
         if name == str(project.id) or folder in project.roots:
             return project
     raise HardwonError(f"No project {name!r} holds anything. See `hardwon project list`.")
