@@ -52,6 +52,10 @@ else:
     import posix
 
     Connection = _socket.socket
+    # The last two save a megabyte: no heap for each thread, and no columns in tracebacks.
+    _SUPERVISORS_ENVIRONMENT = dict.fromkeys(
+        [b"PYTHONUTF8", b"MALLOC_ARENA_MAX", b"PYTHONNODEBUGRANGES"], b"1"
+    )
 
     def socket_folder(home: str) -> str:
         """A short path in a folder that is the user's alone. It depends on no variable."""
@@ -97,7 +101,7 @@ else:
             argv[0],
             argv,
             {name: value for name, value in posix.environ.items() if name in (b"HOME", b"PATH")}
-            | {b"PYTHONUTF8": b"1"},
+            | _SUPERVISORS_ENVIRONMENT,
             file_actions=[
                 (posix.POSIX_SPAWN_DUP2, lock, 0),
                 (posix.POSIX_SPAWN_OPEN, 1, "/dev/null", posix.O_WRONLY, 0),
