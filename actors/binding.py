@@ -44,7 +44,7 @@ def task_in(
 
 def task_of(db: sqlite3.Connection, event: Event, call: str) -> tuple[str, int]:
     """By when it happened and not when it came, so that a late event keeps its own."""
-    if not tasks.any_declared(db):
+    if not tasks.any_near(db, event):
         return NO_TASK
     conversation = event.conversation
     if begun_under := guard.task_of_call(db, conversation, call):

@@ -20,7 +20,7 @@ _EVERYDAY = words("""
 
 def _words(text: str) -> str:
     """Alike for a text and for its JSON. Chinese has no spaces, so each character is a word."""
-    spaced = re.sub(r"\\+[nrt]", " ", text).casefold()
+    spaced = re.sub(r"\\[nrt]", " ", text).casefold()
     return " ".join(re.findall(r"[\u2e80-\ud7ff](?<=\w)|[^\W\u2e80-\ud7ff]+", spaced))
 
 
@@ -37,7 +37,8 @@ def _pieces(body: Body) -> Iterator[tuple[str, int]]:
     yield body.conclusion, _SHORTEST_TEXT
     stated = body.error.rpartition("\n")[2]  # The lines before it are in any traceback.
     for text in (body.title, body.conclusion, body.conditions, body.limits, stated):
-        for sentence in re.split(r"(?<=[.!?])\s|[。！？\n]", re.sub(r"\w*…$", "", text)):
+        whole_words = text.rsplit(" ", 1)[0] if text.endswith("…") else text
+        for sentence in re.split(r"(?<=[.!?])\s|[。！？\n]", whole_words):
             yield sentence, _SHORTEST_SENTENCE
     for step in (*body.fix.steps, body.fix.passed_as) if body.fix else ():
         for line in [step] if isinstance(step, str) else step.added:

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from ..protocol.bridge import Bridge
 
@@ -16,11 +17,16 @@ SESSION_VARIABLES = {
 }
 
 
+@cache
+def _bridge(name: str) -> Bridge:
+    return importlib.import_module(f".{name.replace('-', '_')}", __package__).BRIDGE
+
+
 class _Hosts(Mapping[str, Bridge]):
     def __getitem__(self, name: str) -> Bridge:
         if name not in SESSION_VARIABLES:
             raise KeyError(name)
-        return importlib.import_module(f".{name.replace('-', '_')}", __package__).BRIDGE
+        return _bridge(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(SESSION_VARIABLES)

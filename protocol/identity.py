@@ -12,7 +12,7 @@ from .text import digest, one_line
 _OPENING_WORDS = 60  # Characters.
 _SHORTEST_CLAIM = 40  # A shorter text, such as "It is read-only.", is about what its title names.
 # Signs that change a meaning count as words: "< 2" is not "> 2".
-_WORD = r"\w+|[<>=!+-]+(?=\s*\w)"
+_WORD = r"\w+|(?<![<>=!+-])[<>=!+-]++(?=\s*+\w)"
 
 Setting = tuple[str, ...]
 

@@ -44,3 +44,7 @@ def latest(db: sqlite3.Connection, project: int, limit: int) -> list[tuple[str, 
         " ORDER BY (SELECT number FROM memories WHERE id = memory) DESC LIMIT ?"
     )
     return db.execute(select, (project, limit)).fetchall()
+
+
+def any_in(db: sqlite3.Connection, project: int) -> bool:
+    return bool(db.execute(f"SELECT 1 FROM bans WHERE {OURS} LIMIT 1", (project,)).fetchall())

@@ -232,6 +232,14 @@ def page(db: sqlite3.Connection, project: int, after: int, limit: int) -> list[t
     return [(n, _load(db, n)) for (n,) in db.execute(select, (project, after, limit)).fetchall()]
 
 
+def any_candidate(db: sqlite3.Connection, project: int) -> bool:
+    select = (
+        "SELECT 1 FROM memories WHERE project = ? AND tier = 'candidate'"
+        " AND state IN ('active', 'deferred', 'rejected', 'disputed') LIMIT 1"
+    )
+    return bool(db.execute(select, (project,)).fetchall())
+
+
 def in_state(db: sqlite3.Connection, project: int, state: State, limit: int) -> list[Memory]:
     select = f"SELECT number FROM memories WHERE {OURS} AND state = ? ORDER BY +number LIMIT ?"
     return load(db, db.execute(select, (project, state, limit)))

@@ -201,6 +201,7 @@ CREATE TABLE task_versions (
     PRIMARY KEY (task, version)
 );
 CREATE INDEX tasks_by_checkout ON task_versions (checkout, active_since);
+CREATE INDEX tasks_by_project ON task_versions (project);
 CREATE TABLE approvals (task TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE judged_calls (
     number INTEGER PRIMARY KEY,

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..protocol.errors import HardwonError
 from . import backups, migrations
 
-_SMALL_CACHE = "PRAGMA cache_size = -512"  # In KiB. The system caches the file as well.
+_SMALL_CACHE = "PRAGMA cache_size = -192"  # In KiB. The system caches the file as well.
 
 
 def connect(path: Path) -> sqlite3.Connection:

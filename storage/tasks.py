@@ -5,6 +5,7 @@ import sqlite3
 
 from msgspec import json, structs
 
+from ..protocol.events import Event
 from ..protocol.tasks import Task
 from . import journal
 from .statements import Statement
@@ -18,8 +19,15 @@ def save(project: int, task: Task, at: float) -> Statement:
     return Statement(insert, [(*row, json.encode(task).decode())])
 
 
-def any_declared(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM task_versions LIMIT 1").fetchall())
+def any_near(db: sqlite3.Connection, event: Event) -> bool:
+    """Could it belong to one? Most events do not, and this one query is all that they pay."""
+    return db.execute(
+        "SELECT EXISTS (SELECT 1 FROM task_versions WHERE project IN"
+        " (?1, (SELECT project FROM events WHERE conversation = ?2 ORDER BY at LIMIT 1)))"
+        " OR EXISTS (SELECT 1 FROM guarded WHERE conversation = ?2)"
+        " OR EXISTS (SELECT 1 FROM guarded WHERE conversation = '' AND instr(?3, checkout) = 1)",
+        (event.place.project, event.conversation, event.cwd),
+    ).fetchone()[0]
 
 
 def get(db: sqlite3.Connection, id_: str, at: float = math.inf, revision: int = 0) -> Task | None:

@@ -3,11 +3,15 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 from msgspec.structs import replace
 
 from hardwon.actors import binding
+from hardwon.actors.prompts.typed import without_private
 from hardwon.actors.retrieval.recall import recall
+from hardwon.actors.traces import Traces
 from hardwon.protocol.events import Event, Fault, Place, Ran, Started, Verdict
+from hardwon.protocol.identity import claim_of
 from hardwon.protocol.memory import Body, Draft, Source
 from hardwon.protocol.messages import Recall
 from hardwon.storage import curation, cursors, journal, showings
@@ -63,3 +67,12 @@ def steps_of_a_hook(size):
 
 def test_a_hooks_queries_cost_the_same_at_any_size():
     assert steps_of_a_hook(2000) == steps_of_a_hook(20)
+
+
+@pytest.mark.parametrize("unit", ["-", "\\", "a", " ", "1.", "<private>"])
+def test_the_longest_note_is_read_in_one_pass(unit):
+    """A pattern that goes back over such a text takes minutes, which the test's time-out ends."""
+    text = unit * (1_000_000 // len(unit)) + " zebrafinch"
+    assert claim_of(text) != claim_of(f"{text} more")
+    assert Traces([Body(title="", conclusion=text)]).are_in(f"before {text} after")
+    assert without_private(text) in (text, "")

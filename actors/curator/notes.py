@@ -11,7 +11,7 @@ from ...protocol.memory import EVERYWHERE, WORK_KINDS, Body, Draft, Origin, Sour
 from ...protocol.messages import AddNotes, Note, NotesAdded
 from ...protocol.paths import in_checkout, join
 from ...protocol.text import one_line
-from ...storage import curation, history, memories
+from ...storage import bans, curation, history, memories
 from ...storage.statements import Statement
 from .. import triggers
 from ..faults.excerpt import excerpt
@@ -49,15 +49,21 @@ def add_notes(desk: Desk, request: AddNotes) -> Plan:
     drafts = {note.key: _draft(desk, note, origin, source) for note in request.notes}
     withheld: dict[str, str] = {}
     echoed: dict[str, str] = {}
+    # As a rule nothing was withdrawn and nothing waits, and then no note needs a look-up.
+    has_bans, has_candidates = (
+        bans.any_in(desk.db, desk.project),
+        memories.any_candidate(desk.db, project),
+    )
     for key, draft in drafts.items():
-        if why := admission.why_withheld(desk.db, desk.project, draft):
+        if has_bans and (why := admission.why_withheld(desk.db, desk.project, draft)):
             withheld[key] = why
         elif known := admission.echoed(desk.db, desk.project, draft):
             echoed[key] = known.id
     admitted = {k: draft for k, draft in drafts.items() if k not in withheld and k not in echoed}
     distinct = list({draft.fingerprint: draft for draft in admitted.values()}.values())
     statements = curation.add(project, distinct)
-    statements += [each for draft in distinct for each in _publish(desk, project, draft)]
+    for draft in distinct if has_candidates else ():
+        statements += _publish(desk, project, draft)
 
     def answer(db: sqlite3.Connection) -> NotesAdded:
         ids = dict(echoed)
@@ -104,8 +110,9 @@ def anchors(desk: Desk, files: dict[str, str]) -> dict[str, str]:
 
 
 def _draft(desk: Desk, note: Note, origin: Origin, source: Source) -> Draft:
-    texts = dict(zip(_TEXTS, desk.clean(*(getattr(note, name) for name in _TEXTS)), strict=True))
-    title, text, error = (texts.pop(name) for name in ("title", "text", "error"))
+    given = {name: text for name in _TEXTS if (text := getattr(note, name))}
+    texts = dict(zip(given, desk.clean(*given.values()), strict=True))
+    title, text, error = (texts.pop(name, "") for name in ("title", "text", "error"))
     fault = fault_in(lines_of(error)) if error else None
     body = replace(
         Body(

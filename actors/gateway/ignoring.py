@@ -13,6 +13,8 @@ from ...protocol.events import Edited, Event, Ran, Read
 from ..shell.located import locate
 from ..shell.parts import parts_of
 
+_MOST_SUBSTITUTIONS = 60
+
 
 @dataclass
 class Ignoring:
@@ -49,6 +51,8 @@ class Ignoring:
             return False
         # What a substitution runs is no part of the line, so each is read as a line of its own.
         inner = re.findall(r"(?=(?:[$<>]\(|`)([^)`]{1,500}))", ran.command)
+        if len(inner) > _MOST_SUBSTITUTIONS:
+            return True  # Too many to look through while a hook waits.
         lines = [ran.command]
         for part in (part for line in (ran.command, *inner) for part in parts_of(line)):
             lines += [" ".join(part.words), " ".join([part.call.program, *part.call.arguments])]

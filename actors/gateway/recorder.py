@@ -91,7 +91,7 @@ class Recorder:
         )
         if self.pauses.cover(event.place, event.cwd):
             return None
-        if not (event := self.ignoring.without_ignored(event, self.pauses.folders())):
+        if not (event := self.ignoring.without_ignored(event, self.pauses.folders)):
             return None
         task, revision = binding.task_of(self.db.reader, event, seen.call)
         event = replace(event, task=task, task_revision=revision)
