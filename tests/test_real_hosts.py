@@ -90,11 +90,12 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
     (shop.path / "build_info.py").unlink()
     shop.remember("get_read_session() returns stale rows.")
     note = shop.load({"key": "a", "title": "The replica", "text": "It lags by two seconds."})["a"]
-    prompted, failed, _, searched, read, context = drive(
+    prompted, failed, _, asked, searched, read, context = drive(
         shop,
         host,
         SAME_ERROR,
         SERVER_START,
+        {"mcp": "session_context"},
         {"mcp": "knowledge_search", "input": {"query": "replica"}},
         {"mcp": "knowledge_read", "input": {"id": note}},
         {"mcp": "session_context"},
@@ -104,8 +105,8 @@ def test_a_host_learns_and_is_told_in_its_next_conversation(shop, host):
     assert CARD in failed and CARD not in prompted
     assert note in searched and note not in failed
     assert "two seconds" in read and "two seconds" not in searched
-    answer = "Goal:" if host in NAME_THE_CONVERSATION_TO_MCP else "handle is h_"
-    assert answer in context and answer not in read
+    assert ("Goal:" if host in NAME_THE_CONVERSATION_TO_MCP else "handle is h_") in asked
+    assert context.count("Goal:") == read.count("Goal:") + 1
     assert shop.settle().lost == {}
 
 
