@@ -206,9 +206,12 @@ def test_installed_outside_the_checkout(lab, source):
             text=True,
         ).stdout
 
-    wanted = f"git+{ROOT.as_uri()}"
+    leftovers = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "catalogue.json")
+    repository = shutil.copytree(ROOT, lab.root / "source", ignore=leftovers)
+    for command in ("init -q", "add .", "commit -qm release"):
+        lab.git(repository, *command.split())
+    wanted = f"git+{repository.as_uri()}"
     if source == "wheel":
-        lab.git(lab.root, "clone", "-q", str(ROOT), "source")
         uv("build", "--wheel", "--out-dir", ".", "source")
         (wanted,) = map(str, lab.root.glob("*.whl"))
         refused = uv(
