@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...protocol.cases import Case, Entry, case_id
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import Action, Decision, Govern
+from ...protocol.governance import Action, Govern
 from ...protocol.identity import claim_of
 from ...protocol.memory import Memory
 from ...protocol.text import date, digest
@@ -107,16 +107,8 @@ def _apply(
     banned = () if has_heir else admission.bans_of(new, bodies, fingerprint)
     # What an agent says in one project stays there, also about a memory that is in all.
     is_private = desk.by != "person" and memory.scope == "everywhere"
-    decision = Decision(
-        id=memory.id,
-        revision=len(bodies),
-        state=new.state,
-        at=desk.now,
-        by=desk.by,
-        conversation=desk.conversation,
-        action=done,
-        reason="" if is_private else request.reason,
-    )
+    reason = "" if is_private else request.reason
+    decision = desk.decision(replace(new, revision=len(bodies)), done, reason)
     return [
         *statements,
         *bans.replace(desk.home_of(memory), memory.id, banned),

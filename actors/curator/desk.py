@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...protocol.errors import HardwonError
 from ...protocol.events import Place
+from ...protocol.governance import Decision
 from ...protocol.memory import EVERYWHERE, Author, Memory
 from ...protocol.text import plain
 from ...storage.statements import Statement
@@ -29,6 +30,19 @@ class Desk:
 
     def home_of(self, memory: Memory) -> int:
         return EVERYWHERE if memory.scope == "everywhere" else self.project
+
+    def decision(self, memory: Memory, action: str, reason: str) -> Decision:
+        """`memory` is as the decision leaves it."""
+        return Decision(
+            id=memory.id,
+            revision=memory.revision,
+            state=memory.state,
+            at=self.now,
+            by=self.by,
+            conversation=self.conversation,
+            action=action,
+            reason=reason,
+        )
 
     def clean(self, *texts: str) -> list[str]:
         cleaned = self.redactor.redact(*(plain(text).strip() for text in texts))

@@ -5,7 +5,6 @@ import sqlite3
 from msgspec.structs import replace
 
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import Decision
 from ...protocol.identity import fingerprint_of, opening_words
 from ...protocol.memory import EVERYWHERE, WORK_KINDS, Body, Draft, Origin, Source
 from ...protocol.messages import AddNotes, Note, NotesAdded
@@ -89,16 +88,8 @@ def _publish(desk: Desk, project: int, draft: Draft) -> list[Statement]:
     memory = memories.get(desk.db, project, known[0])
     if memory.tier != "candidate" or memory.state == "expired":
         return []
-    decision = Decision(
-        id=memory.id,
-        revision=memory.revision,
-        state="active",
-        at=desk.now,
-        by=draft.origin,
-        action="approved",
-        reason="The same was stored as a note.",
-    )
     published = replace(memory, tier="knowledge", state="active", origin=draft.origin)
+    decision = desk.decision(published, "approved", "The same was stored as a note.")
     return [curation.save(published), history.append(decision, f"{memory.id} {desk.now}", "")]
 
 

@@ -6,7 +6,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import Decision, Govern, Proposal, Propose
+from ...protocol.governance import Govern, Proposal, Propose
 from ...protocol.text import digest
 from ...storage import history, memories, proposals
 from . import decisions, evidence, life_cycle, revisions
@@ -48,13 +48,6 @@ def decide(desk: Desk, request: Govern) -> Plan:
         asked = replace(proposal.request, request_id=request_id, reason=reason)
         return Plan([*decisions.decide(desk, asked).statements, saved], answer)
     memory = memories.get(desk.db, desk.project, proposal.request.id)
-    decision = Decision(
-        id=memory.id,
-        revision=memory.revision,
-        state=memory.state,
-        at=desk.now,
-        by=desk.by,
-        action=f"proposal {proposal.id} {state}",
-        reason=decisions.cleaned(desk, request).reason,
-    )
+    reason = decisions.cleaned(desk, request).reason
+    decision = desk.decision(memory, f"proposal {proposal.id} {state}", reason)
     return Plan([history.append(decision, request_id, ""), saved], answer)
