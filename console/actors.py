@@ -17,7 +17,7 @@ from ..protocol.messages import ActorName
 from ..protocol.settings import Settings
 from ..storage.database import Database
 from .guard_marks import publish_marks
-from .home import reader_command
+from .home import command_for
 from .system import lower_priority
 
 if TYPE_CHECKING:
@@ -107,16 +107,26 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             index = partial(
                 index_slice, curator=peers["curator"], encoder=peers.get("encoder"), limit_s=limit_s
             )
-            history, admin = (done_by(peers[each], limit_s) for each in ("historian", "admin"))
-            slices: Slices = {"index": index, "history": history, "review": admin, "skill": admin}
+            slices: Slices = {
+                "index": index,
+                "history": done_by(peers["historian"], limit_s),
+                "review": done_by(peers["admin"], limit_s),
+                "skill": done_by(peers["admin"], limit_s),
+                "sync": done_by(peers["envoy"], limit_s),
+            }
             return Scheduler(db, slices, feed.now)
         case "historian":
             from ..actors.historian.actor import Historian
 
-            reader = reader_command(process.home)
+            reader = command_for("read-batch", process.home)
             return Historian(db, peers["curator"], peers["scheduler"], reader, limit_s, feed.now)
         case "admin":
             return _admin(process, limit_s)
+        case "envoy":
+            from ..actors.envoy import Envoy
+
+            exchange = command_for("exchange", process.home)
+            return Envoy(db, exchange, settings.sync_interval_s, feed.now)
         case "notifier":
             from ..actors.notifier import Notifier
 

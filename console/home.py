@@ -44,16 +44,13 @@ def own_command() -> list[str]:
     return [sys.executable, "-I", "-m", "hardwon.console.main"]
 
 
-def supervisor_command(home: Path) -> list[bytes]:
-    return [os.fsencode(word) for word in (*own_command(), "supervise", home)]
-
-
-def reader_command(home: Path) -> list[bytes]:
-    return [os.fsencode(word) for word in (*own_command(), "read-batch", home)]
+def command_for(role: str, home: Path) -> list[bytes]:
+    """The roles are in `main.py`."""
+    return [os.fsencode(word) for word in (*own_command(), role, home)]
 
 
 def installed_or_own_supervisor(home: Path) -> list[bytes]:
     """The one that hooks start comes first, so that another copy of Hardwon does not serve them."""
     launcher = home / "launcher"
     installed = launcher.read_bytes().split(b"\0") if launcher.exists() else [b""]
-    return installed if os.access(installed[0], os.X_OK) else supervisor_command(home)
+    return installed if os.access(installed[0], os.X_OK) else command_for("supervise", home)

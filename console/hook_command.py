@@ -12,7 +12,7 @@ from ..bridges import hook_client
 from ..bridges.hook_settings import CLIENT_NAME
 from ..protocol.bridge import Setup
 from . import system
-from .home import own_command, supervisor_command
+from .home import command_for, own_command
 
 
 def _client_file(home: Path) -> Path:
@@ -46,7 +46,7 @@ def copy_client(home: Path) -> None:
 
 def install_client(home: Path) -> None:
     copy_client(home)
-    replace_file(home / "launcher", b"\0".join(supervisor_command(home)))
+    replace_file(home / "launcher", b"\0".join(command_for("supervise", home)))
     _compile_the_supervisor()
 
 

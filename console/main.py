@@ -13,6 +13,10 @@ def main() -> int | str | None:
             from .history import reader
 
             return reader.main(home, int(project), batch)
+        case ["exchange", home, project]:
+            from .exchange import background
+
+            return background.main(home, int(project))
         case ["keep-consoles", home]:
             from .opening import keeper
 

@@ -31,6 +31,8 @@ def in_full(memory: Memory) -> str:
     approve = f"until you run `hardwon review approve {memory.id}`"
     if memory.state != "active":
         lines.append(f"It is {memory.state}, and no agent is shown it.")
+    elif memory.tier == "skill" and memory.hold:
+        lines.append(f"It is not in use until you run `hardwon team install {memory.id}`.")
     elif memory.body.kind == "skill":
         lines.append(f"`hardwon skill show {memory.id}` has its gate and its test cases.")
     elif memory.hold in UNREPEATABLE:

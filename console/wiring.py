@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import subprocess
 import time
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -16,6 +15,7 @@ import trio
 
 from ..actors.privacy.redactor import Redactor
 from ..actors.privacy.rules import load_rules
+from ..actors.runtime.children import open_child
 from ..actors.runtime.crashes import describe, trace
 from ..actors.runtime.feed import Feed
 from ..actors.runtime.inbox import Inbox, open_inbox
@@ -32,7 +32,7 @@ from ..storage import cursors, erasure, jobs
 from ..storage.database import open_database
 from . import system, upgrades
 from .actors import Process, make_actor
-from .home import database_file, feed_address, supervisor_command
+from .home import command_for, database_file, feed_address
 from .sockets import dial, listen
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,8 @@ log = logging.getLogger(__name__)
 _FEED_BUFFER = 1024
 _LOG_SIZE, _OLD_LOGS = 2**20, 2
 _HEAD_START_S = 0.1  # Of the actors that the first hook needs.
-_ON_DEMAND: tuple[ActorName, ...] = ("historian", "admin")  # No memory is spent on them unasked.
+# No memory is spent on them unasked.
+_ON_DEMAND: tuple[ActorName, ...] = ("historian", "admin", "envoy")
 
 
 def _actors(settings: Settings) -> list[ActorName]:
@@ -115,18 +116,8 @@ async def _run_actor(name: ActorName, process: Process) -> None:
 
 
 async def _run_elsewhere(name: ActorName, home: Path) -> None:
-    """The child watches its input, so it ends with this process even if this one is killed."""
-    child = await trio.lowlevel.open_process(
-        [*supervisor_command(home), name], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
-    )
-    try:
+    async with open_child([*command_for("supervise", home), name]) as child:
         raise HardwonError(f"its process ended with status {await child.wait()}")
-    finally:
-        with trio.CancelScope(shield=True):
-            child.kill()
-            await child.wait()
-            if child.stdin:
-                await child.stdin.aclose()
 
 
 async def _nobody(_cause: str) -> None:

@@ -101,7 +101,9 @@ def no_fix_card(fault_line: str, conversations: int) -> str:
 
 def headline(memory: Memory, now: float) -> str:
     when = ago(now - memory.last_at)
-    if memory.body.fix:
+    if memory.origin == "teammate":
+        record = _from_a_teammate(memory, when)
+    elif memory.body.fix:
         times = f"{memory.worked} of {count(memory.tried, 'time')}"
         record = f"worked {times}, last {when} in {memory.last_host}"
     elif memory.tier == "skill":
@@ -116,15 +118,28 @@ def headline(memory: Memory, now: float) -> str:
         record = f"{memory.body.kind} from the {speaker}, {when}"
     else:
         record = f"from {_one(memory.origin)}, {when}"
+    editor = memory.origin != "teammate" and memory.teammate
     is_proven = memory.evidence == "tool_success"
     marks = {
         f"revision {memory.revision}": memory.revision > 1 and memory.tier != "skill",
+        f"edited by teammate {editor and editor.name}": editor,
         "stable": memory.stable,
         "unverified": memory.unverified and not is_proven,
         "the pass was seen, and the words are a model's": memory.unverified and is_proven,
         "for all projects": memory.scope == "everywhere",
     }
     return " · ".join([memory.id, memory.tier, memory.evidence, record, *filter(marks.get, marks)])
+
+
+def _from_a_teammate(memory: Memory, when: str) -> str:
+    """Their word is one of its sources, and the times that it was tried here are the others."""
+    mate, here = memory.teammate, memory.tried - 1
+    said = f"from teammate {mate.name}" if mate else "from a teammate"
+    if memory.body.fix and mate:
+        said += f", for whom it worked {mate.worked} of {count(mate.tried, 'time')}"
+    if memory.body.fix and here:
+        return f"{said}; here {memory.worked - 1} of {here}, last {when}"
+    return f"{said}, {when}"
 
 
 def title_of(body: Body) -> str:

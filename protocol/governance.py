@@ -74,6 +74,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     state: Literal["waiting", "deferred", "approved", "rejected"] = "waiting"
     request: Govern
     events: tuple[int, ...] = ()
+    restores: int = 0  # In a conflict: the revision made here that a teammate's took the place of.
 
 
 class SwitchHints(Struct, tag="switch_hints", frozen=True, kw_only=True):

@@ -34,7 +34,7 @@ ArchiveKind = Literal["document", "source", "commit"]  # Work that is found by s
 Kind = Literal["note", "fix", "skill", CandidateKind, WorkKind, ArchiveKind]
 WORK_KINDS, ARCHIVE_KINDS = get_args(WorkKind), get_args(ArchiveKind)
 
-# Why a fix is found by search only. A person's approval lifts all but the first three.
+# Why a memory is found by search only. A person's approval lifts all but the first three.
 Hold = Literal[
     "source edits",
     "too many steps",
@@ -44,6 +44,8 @@ Hold = Literal[
     "raises rights",
     "destroys data",
     "repeats a revoked fix",
+    "repeats what was withdrawn here",
+    "is a teammate's skill",
 ]
 UNREPEATABLE: tuple[Hold, ...] = ("source edits", "too many steps", "one-off steps")
 
@@ -127,6 +129,14 @@ class Digested(Struct, frozen=True):
     terms: tuple[str, str]  # Of its title and of its text, with spaces between them.
 
 
+class Teammate(Struct, frozen=True):
+    """Who wrote a memory's text on another machine, and how often it had worked there."""
+
+    name: str
+    worked: int
+    tried: int
+
+
 class Memory(Struct, frozen=True, kw_only=True):
     id: str
     tier: Tier
@@ -138,6 +148,7 @@ class Memory(Struct, frozen=True, kw_only=True):
     body: Body
     fault: str | None = None
     expires_at: float | None = None
+    teammate: Teammate | None = None
     # These are counted from the sources that still stand.
     evidence: Evidence
     worked: int

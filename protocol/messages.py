@@ -35,6 +35,7 @@ ActorName = Literal[
     "notifier",
     "encoder",
     "admin",
+    "envoy",
 ]
 
 # To capture and to the curator.
@@ -204,7 +205,7 @@ Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 # To the scheduler.
 
 
-JobKind = Literal["index", "review", "history", "skill"]
+JobKind = Literal["index", "review", "history", "skill", "sync"]
 
 
 class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):

@@ -58,6 +58,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     ] = 20
     skill_run_tokens: Annotated[Count, _means("The tokens that such a run may spend")] = 100_000
     skill_run_s: Annotated[Seconds, _means("The seconds that such a run may take")] = 600
+    sync_interval_s: Annotated[
+        Seconds, _means("A project that has a team or Hindsight is synced after this many seconds")
+    ] = 120
     own_process: Annotated[Actors, _means("The actors that run in a process of their own")] = (
         frozenset()
     )

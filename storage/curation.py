@@ -98,8 +98,8 @@ def revise(
     project: int, old: Memory, body: Body, fingerprint: str, triggers: Collection[str], at: float
 ) -> list[Statement]:
     advance = (
-        "UPDATE memories SET revision = revision + 1, fingerprint = ?, essence = ?,"
-        " may_go_stale = ?, revised_at = ? WHERE id = ?"
+        "UPDATE memories SET revision = revision + 1, fingerprint = ?,"
+        " essence = iif(kind = 'fix', essence, ?), may_go_stale = ?, revised_at = ? WHERE id = ?"
     )
     essence = essence_of(body, fingerprint)
     return [

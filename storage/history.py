@@ -42,6 +42,11 @@ def of_memory(db: sqlite3.Connection, id_: str) -> list[Decision]:
     return list(map(_decision, db.execute(select, (id_,))))
 
 
+def made_at(db: sqlite3.Connection, id_: str, at: float) -> Decision | None:
+    select = f"{_SELECT.format('')} WHERE memory = {NUMBER} AND at = ? ORDER BY h.number DESC"
+    return next(map(_decision, db.execute(select, (id_, at)).fetchall()), None)
+
+
 def of_project(db: sqlite3.Connection, project: int, before: int, limit: int) -> list[Decision]:
     """All but the creations, newest first."""
     rows = db.execute(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from msgspec import json
+from msgspec.structs import replace
 
 from ..protocol.errors import HardwonError
 from ..protocol.memory import (
@@ -15,8 +16,10 @@ from ..protocol.memory import (
     Body,
     Evidence,
     Memory,
+    Scope,
     Source,
     State,
+    Teammate,
 )
 from .statements import Row
 
@@ -43,6 +46,13 @@ UNION SELECT number FROM active_memories WHERE number IN (
 )
 """
 
+_ROW = """
+SELECT id, m.project, m.tier, standing, origin, m.revision, hold, fault, m.expires_at, revised_at,
+    body, c.revision, teammate, worked, tried
+FROM dated_memories AS m JOIN revisions AS r ON r.memory = number AND r.revision = m.revision
+LEFT JOIN copies AS c ON target = 'team' AND c.memory = number WHERE number = ?
+"""
+
 _decode_body = json.Decoder(Body).decode
 _MOST_PER_FAULT, _MOST_TRIGGERED = 200, 12
 
@@ -61,15 +71,11 @@ class _Source(NamedTuple):
 
 
 def _load(db: sqlite3.Connection, number: int) -> Memory:
-    id_, project, tier, state, origin, revision, hold, fault, expires_at, revised_at, text = (
-        db.execute(
-            "SELECT id, project, tier, standing, origin, m.revision, hold, fault, expires_at,"
-            " revised_at, body FROM dated_memories AS m"
-            " JOIN revisions ON memory = number AND revisions.revision = m.revision"
-            " WHERE number = ?",
-            (number,),
-        ).fetchone()
-    )
+    row = db.execute(_ROW, (number,)).fetchone()
+    id_, project, tier, state, origin, revision, hold, fault, expires_at, revised_at, text = row[
+        :11
+    ]
+    shared_revision, *teammate = row[11:]
     body = FORGOTTEN if state == "forgotten" else _decode_body(text)
     select = f"SELECT {', '.join(_Source._fields)} FROM judged_sources WHERE memory = ?"
     sources = list(map(_Source._make, db.execute(select, (number,))))
@@ -84,12 +90,13 @@ def _load(db: sqlite3.Connection, number: int) -> Memory:
         tier=tier,
         state=state,
         origin=origin,
-        scope="everywhere" if project == EVERYWHERE else "task" if body.owner else "project",
+        scope=_scope(project, body, is_shared=shared_revision is not None),
         revision=revision,
         hold=hold,
         body=body,
         fault=fault,
         expires_at=expires_at,
+        teammate=Teammate(*teammate) if shared_revision == revision and teammate[0] else None,
         evidence=max(levels, key=EVIDENCE_WEAKEST_FIRST.index),
         worked=len(worked),
         tried=len(standing),
@@ -98,6 +105,12 @@ def _load(db: sqlite3.Connection, number: int) -> Memory:
         stable=state == "active" and _is_stable(sources, revised_at),
         unverified=is_a_models_word and not _is_confirmed(db, number),
     )
+
+
+def _scope(project: int, body: Body, is_shared: bool) -> Scope:
+    if project == EVERYWHERE:
+        return "everywhere"
+    return "team" if is_shared else "task" if body.owner else "project"
 
 
 def _is_confirmed(db: sqlite3.Connection, number: int) -> bool:
@@ -134,6 +147,16 @@ def wherever(db: sqlite3.Connection, id_: str) -> Memory:
     return load(db, db.execute(f"SELECT {NUMBER}", (id_,)))[0]
 
 
+def home_and_tier(db: sqlite3.Connection, id_: str) -> tuple[int, str] | None:
+    return db.execute("SELECT project, tier FROM memories WHERE id = ?", (id_,)).fetchone()
+
+
+def as_stored(db: sqlite3.Connection, id_: str) -> Memory:
+    """In the state that was decided, though the clock may have ended it since."""
+    number, state = db.execute("SELECT number, state FROM memories WHERE id = ?", (id_,)).fetchone()
+    return replace(_load(db, number), state=state)
+
+
 def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> tuple[str, State] | None:
     select = "SELECT id, standing FROM dated_memories WHERE project = ? AND fingerprint = ?"
     return db.execute(select, (project, fingerprint)).fetchone()
@@ -141,6 +164,15 @@ def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> tuple[st
 
 def fingerprint(db: sqlite3.Connection, memory: Memory) -> str:
     return db.execute("SELECT fingerprint FROM memories WHERE id = ?", (memory.id,)).fetchone()[0]
+
+
+def essence(db: sqlite3.Connection, memory: Memory) -> str:
+    return db.execute("SELECT essence FROM memories WHERE id = ?", (memory.id,)).fetchone()[0]
+
+
+def with_essence(db: sqlite3.Connection, project: int, essence: str) -> list[Memory]:
+    select = "SELECT number FROM memories WHERE essence = ? AND project = ? ORDER BY number"
+    return load(db, db.execute(select, (essence, project)))
 
 
 def bodies(db: sqlite3.Connection, id_: str) -> list[Body]:

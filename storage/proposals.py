@@ -26,6 +26,16 @@ def save(project: int, proposal: Proposal) -> Statement:
     return Statement("INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, ?)", [row])
 
 
+def carry_conflicts_over(memory: str, revision: int) -> Statement:
+    """A teammate's next edit settles no conflict: nobody there has seen the other text."""
+    return Statement(
+        "UPDATE proposals SET body = json_set(body, '$.request.revision', ?2) WHERE memory = ?1"
+        " AND json_extract(body, '$.restores')"
+        " AND json_extract(body, '$.request.revision') = ?2 - 1",
+        [(memory, revision)],
+    )
+
+
 def find(db: sqlite3.Connection, project: int, id_: str) -> Proposal | None:
     select = "SELECT body FROM proposals WHERE id = ? AND project = ?"
     return next((_decode(body) for (body,) in db.execute(select, (id_, project))), None)

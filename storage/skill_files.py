@@ -15,7 +15,8 @@ _PLACED = "SELECT path, memory, checkout, version, trouble FROM skill_files"
 _DUE = f"""
 {_PLACED} AS f WHERE retry_at <= {_NOW} OR EXISTS (
     SELECT 1 FROM dated_memories WHERE id = f.memory AND (
-        wanted != iif(standing = 'active', revision, 0) OR state = 'forgotten' AND retry_at IS NULL
+        wanted != iif(standing = 'active' AND hold IS NULL, revision, 0)
+        OR state = 'forgotten' AND retry_at IS NULL
     )
 )
 """

@@ -10,7 +10,7 @@ from . import memories
 
 _OF_KIND = """
 SELECT number FROM memories WHERE project = ? AND tier = ? AND kind = 'skill'
-AND state IN ({}) ORDER BY +number DESC
+AND hold IS NULL AND state IN ({}) ORDER BY +number DESC
 """
 _NAMES = f"""
 FROM (

@@ -100,6 +100,10 @@ UPDATE memories SET fingerprint = id, state = iif(state = 'active', 'superseded'
 UPDATE events SET body = json_set(body, '$.place.project', :into) WHERE project = :project;
 UPDATE findings SET body = json_set(body, '$.project', :into) WHERE project = :project;
 UPDATE skill_jobs SET body = json_set(body, '$.project', :into) WHERE project = :project;
+CREATE TEMP TABLE rivals AS SELECT target FROM targets WHERE project IN (:project, :into)
+    GROUP BY target HAVING count(DISTINCT json_extract(body, '$.identity')) > 1;
+DELETE FROM copies WHERE project = :project AND target IN rivals;
+DELETE FROM outbox WHERE project = :project AND target IN rivals;
 DELETE FROM switches WHERE project = :into AND value = 'off';
 DELETE FROM vectors WHERE project IN (:project, :into)
 """

@@ -11,6 +11,7 @@ from msgspec import msgpack
 from ...protocol.cases import Feedback, SubmitCandidate
 from ...protocol.errors import for_people_only
 from ...protocol.events import Place
+from ...protocol.exchange import Exchange
 from ...protocol.findings import Finding, Learned
 from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
 from ...protocol.messages import AddNotes, Curation, MergeIndex, ToCurator, Wake
@@ -31,7 +32,8 @@ from . import candidates, decisions, feedback, notes, proposals
 from .desk import Desk, Plan
 from .findings import effects_of
 
-Message = Wake | MergeIndex | Archive | ToCurator | Filing | FileSkill | Release
+Order = ToCurator | Exchange | Filing | FileSkill | Release
+Message = Wake | MergeIndex | Archive | Order
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
@@ -114,12 +116,17 @@ class Curator:
             statements = await self.db.scan(lambda db: archive(db, request, self.feed.now()))
             await self.db.write(statements)
 
-    async def _on_command(self, command: ToCurator | Filing | FileSkill | Release) -> object:
+    async def _on_command(self, command: Order) -> object:
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(command, ToCurator):
                 caller = (command.place, command.by, command.conversation)
                 return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
             place = Place(project=command.project, checkout="")
+            if isinstance(command, Exchange):
+                from . import outbox  # Here, because most send nothing anywhere.
+
+                desk = Desk(db, self.redactor, place, command.by, "", self.feed.now())
+                return outbox.plan(desk, command.request)
             by = "person" if isinstance(command, Release) else "admin"
             return _file(Desk(db, self.redactor, place, by, "", self.feed.now()), command)
 

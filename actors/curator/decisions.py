@@ -105,7 +105,7 @@ def _apply(
             else:
                 done = "confirmed"
         case "dispute":
-            statements += _add_counterexample(desk, memory, request, cited)
+            statements += counterexample(desk, memory, request, cited)
         case "supersede":
             done = f"superseded by {request.successor}"
         case "expire" if new.expires_at and new.state == "active":
@@ -141,8 +141,8 @@ def _check_successor(desk: Desk, memory: Memory, id_: str) -> None:
         raise HardwonError(f"{id_} is {what}, and so cannot take the place of {memory.id}.")
 
 
-def _add_counterexample(
-    desk: Desk, memory: Memory, request: Govern, cited: tuple[int, ...]
+def counterexample(
+    desk: Desk, memory: Memory, request: Govern, cited: tuple[int, ...] = ()
 ) -> list[Statement]:
     case = Case(
         id=case_id(desk.project, memory.id, str(memory.revision)),

@@ -51,6 +51,8 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
     if step.needs_reason and not request.reason:
         raise HardwonError(f"Give a reason to {request.action} {id_}.")
     match request.action:
+        case "approve" if memory.tier == "skill" and memory.hold:
+            raise HardwonError(f"Read it, and install it, with `hardwon team install {id_}`.")
         case "approve" if memory.body.kind == "skill":
             raise HardwonError(f"A skill must pass its gate. See `hardwon skill show {id_}`.")
         case "revise" if memory.tier == "skill":
@@ -73,7 +75,7 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
 
 
 def _approved(memory: Memory) -> Memory:
-    if memory.tier not in ("candidate", "recovery") and not memory.unverified:
+    if memory.tier not in ("candidate", "recovery") and not (memory.unverified or memory.hold):
         raise HardwonError(f"{memory.id} is {memory.tier}, and waits for no approval.")
     if memory.hold in UNREPEATABLE and not memory.body.conclusion:
         raise HardwonError(

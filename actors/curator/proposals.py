@@ -43,11 +43,15 @@ def decide(desk: Desk, request: Govern) -> Plan:
     if proposal.state in ("approved", "rejected"):
         raise HardwonError(f"{proposal.id} was {proposal.state} already.")
     saved = proposals.save(desk.project, replace(proposal, state=state))
+    memory = memories.get(desk.db, desk.project, proposal.request.id)
+    if request.action == "approve" and proposal.restores and memory.tier == "skill":
+        from .team_decisions import restore_own_skill  # Here, because most have no team.
+
+        return Plan([*restore_own_skill(desk, proposal, request_id), saved], answer)
     if request.action == "approve":
         reason = request.reason or f"As proposed in {proposal.id}."
         asked = replace(proposal.request, request_id=request_id, reason=reason)
         return Plan([*decisions.decide(desk, asked).statements, saved], answer)
-    memory = memories.get(desk.db, desk.project, proposal.request.id)
     reason = decisions.cleaned(desk, request).reason
     decision = desk.decision(memory, f"proposal {proposal.id} {state}", reason)
     return Plan([history.append(decision, request_id, ""), saved], answer)

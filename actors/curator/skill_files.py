@@ -30,7 +30,7 @@ def bring_in_line(db: sqlite3.Connection) -> list[Statement]:
 
 def _settle(db: sqlite3.Connection, placed: Placed) -> Statement:
     memory = memories.wherever(db, placed.memory)
-    wanted = memory.revision if memory.state == "active" else 0
+    wanted = memory.revision if memory.state == "active" and not memory.hold else 0
     try:
         if wanted:
             _write(db, placed, memory)

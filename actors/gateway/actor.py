@@ -7,6 +7,7 @@ from typing import assert_never
 import trio
 from msgspec import Raw, msgpack
 
+from ...protocol.exchange import Exchange
 from ...protocol.insight import GetOverview, ListConversations
 from ...protocol.messages import PROBE, Command, Hook, Replay, Stop, Wake
 from ...protocol.news import Backlog
@@ -25,7 +26,7 @@ from .retention import expire_events
 from .spool_reader import SpoolReader
 from .viewers import Viewers
 
-Message = Hook | Command | Backlog | Stop
+Message = Hook | Command | Backlog | Exchange | Stop
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
@@ -51,7 +52,8 @@ class Gateway:
         spool = SpoolReader(self.recorder, self.feed, self._announce, inbox.hang_limit_s)
 
         async def handle(message: Message, reply: Reply) -> None:
-            if not isinstance(message, Backlog):  # Watching is no reason to stay.
+            is_routine = isinstance(message, Exchange) and message.in_background
+            if not (is_routine or isinstance(message, Backlog)):  # They are no reason to stay.
                 self.lifetime.note_activity()
             if isinstance(message, Hook) and (
                 denial := await self.checkpoint.denial(message, spool.drain)
@@ -91,6 +93,8 @@ class Gateway:
                 await reply(
                     await self.router.forward("notifier", await self.viewers.admit(message))
                 )
+            case Exchange():
+                await reply(await self.router.forward("curator", message))
             case Stop():
                 await reply(os.getpid())
                 self.lifetime.stop()

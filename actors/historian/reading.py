@@ -12,6 +12,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.sections import Archive, Portion
 from ...storage import batches
 from ...storage.database import Database
+from ..runtime.children import open_child
 from ..runtime.reference import Reference
 
 TRY_LATER = 75  # The exit status of a reader that is not to blame.
@@ -42,23 +43,11 @@ class Reading:
             self.ended.set()
 
     async def _run(self, command: Sequence[bytes]) -> None:
-        # The child watches its input, so it ends with this process even if this one is killed.
-        child = await trio.lowlevel.open_process(
-            [*command, str(self.batch.project).encode(), self.batch.id.encode()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        assert child.stdin and child.stdout
-        try:
+        words = [*command, str(self.batch.project), self.batch.id]
+        async with open_child(words, stdout=subprocess.PIPE) as child:
+            assert child.stdout
             is_over = await self._take_in(child.stdout)
             status = await child.wait() if is_over else None
-        finally:
-            with trio.CancelScope(shield=True):
-                child.kill()
-                await child.wait()
-                await child.stdin.aclose()
-                await child.stdout.aclose()
         if status == TRY_LATER:
             raise HardwonError("a transcript was not taken (see hardwon.log)")
         if status != 0:

@@ -84,6 +84,8 @@ def for_triggers(db: sqlite3.Connection, event: Event, keys: set[str]) -> list[O
 def _rule_against(db: sqlite3.Connection, event: Event, memory: Memory, prompt: str) -> str:
     if memory.state != "active":
         return f"it is {memory.state}"
+    if memory.hold:
+        return f"it {memory.hold}"
     # A subagent has not heard what the user told its parent, nor anyone a skill's last text.
     has_heard = not event.agent and memory.tier != "skill"
     if has_heard and event.conversation in memories.conversations_of(db, memory):

@@ -83,6 +83,6 @@ def _are_duplicates(a: Offer, b: Offer) -> bool:
         if not (m := offer.memory):
             return offer.text
         said = [" ".join(text.lower().split()) for text in (m.body.conclusion, m.body.conditions)]
-        return m.tier, m.scope, m.evidence, said, m.body.fix
+        return m.tier, m.scope == "everywhere", m.evidence, said, m.body.fix
 
     return claim(a) == claim(b)

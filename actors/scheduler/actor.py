@@ -10,7 +10,7 @@ from msgspec import msgpack
 
 from ...protocol.errors import HardwonError
 from ...protocol.messages import Advance, Job, JobKind, ManageJobs, ToScheduler, Wait, Wake
-from ...storage import cursors, jobs
+from ...storage import cursors, jobs, outbox
 from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
@@ -35,6 +35,7 @@ class Scheduler:
     now: Callable[[], float]
     _woken: trio.Event = field(default_factory=trio.Event)
     _evidence: dict[int, float | None] = field(default_factory=dict[int, float | None])
+    _outbox: dict[int, int] = field(default_factory=dict[int, int])
     _changing: trio.Lock = field(default_factory=trio.Lock)
 
     async def run(self, inbox: Inbox) -> None:
@@ -52,6 +53,7 @@ class Scheduler:
         """Returns how long there is nothing to do."""
         await self._plan_for_new_memories()
         await self._plan_for_new_evidence()
+        await self._plan_for_the_outbox()
         with_skills = jobs.projects_with_skill_jobs(self.db.reader)
         await self.db.write([jobs.add(plans.at_once(p, "skill", self.now()) for p in with_skills)])
         if not (job := plans.next_job(jobs.of_all_projects(self.db.reader))):
@@ -84,6 +86,14 @@ class Scheduler:
         planned = (plans.new_review_job(project, self.now()) for project, _ in changed)
         await self.db.write([jobs.bring_forward(planned)])
         self._evidence = newest
+
+    async def _plan_for_the_outbox(self) -> None:
+        """After a restart each project counts as changed, and so hears what it has missed."""
+        newest = outbox.newest_entries(self.db.reader)
+        changed = [p for p, entry in newest.items() if entry > self._outbox.get(p, -1)]
+        planned = (plans.new_sync_job(project, self.now()) for project in changed)
+        await self.db.write([jobs.bring_forward(planned)])
+        self._outbox = newest
 
     async def _handle(self, message: Wake | ToScheduler, reply: Reply) -> None:
         if isinstance(message, Wake):

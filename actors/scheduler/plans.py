@@ -21,6 +21,10 @@ def new_review_job(project: int, now: float) -> Job:
     return Job(project, "review", now + GATHER_S, 0, 0, "new evidence is being gathered")
 
 
+def new_sync_job(project: int, now: float) -> Job:
+    return Job(project, "sync", now + GATHER_S, 0, 0, "changes are being gathered")
+
+
 def at_once(project: int, kind: JobKind, now: float) -> Job:
     return Job(project, kind, now, 0, 0, ITS_TURN.reason)
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.exchange import TO_RESUME
 from ...protocol.governance import Govern
 from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
@@ -19,6 +20,7 @@ from ...storage import (
     policies,
     projects,
     skill_files,
+    targets,
     upkeep,
 )
 from .. import withdrawals
@@ -46,7 +48,7 @@ def restore_backup(args: Namespace) -> None:
         # Its ledger lacks what was spent since, and the admin may have been switched off since.
         with closing(opening.connect(incoming)) as db:
             migrations.migrate(db)
-            had_admin = policies.switch_off(db)
+            had_admin, had_targets = policies.switch_off(db), targets.switch_off(db)
         with client.without_supervisor():
             aside = backups.set_aside(database, "replaced") if database.exists() else None
             incoming.rename(database)
@@ -59,6 +61,7 @@ def restore_backup(args: Namespace) -> None:
         f"Restored {file}." + (f" The database that it replaces is now {aside}." if aside else ""),
         *[f"Revoked or forgot again: {count(len(again), 'memory', 'memories')}."] * bool(again),
         *["The admin is now off in all projects; `hardwon admin enable` resumes it."] * had_admin,
+        *[f"Syncing is now off in all projects; {TO_RESUME}."] * had_targets,
     )
 
 

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from ...protocol import paths
 from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.exchange import TO_RESUME
 from ...protocol.messages import ListProjects, Pause, Project
 from ...protocol.text import count
 from .. import withdrawals
@@ -54,16 +55,17 @@ def project_named(known: list[Project], name: str) -> Project:
 
 def _link(args: Namespace, client: Client, into: Project) -> None:
     # Here: the other commands need no SQLite.
-    from ...storage import policies, projects, skill_files, upkeep
+    from ...storage import policies, projects, skill_files, targets, upkeep
     from ..maintenance import transaction
 
     client.settle()
     here = client.status()
-    had_admin = False
+    had_admin = had_targets = False
     if here.project != into.id:
         with transaction(client) as db:
             # Neither's consent covers the other's work.
             had_admin = policies.switch_off(db, here.project) | policies.switch_off(db, into.id)
+            had_targets = targets.switch_off(db, here.project) | targets.switch_off(db, into.id)
             upkeep.merge_project(db, here.project, into.id)
             # Another repository that comes to lie there must not inherit the memory.
             gone = [root for root in into.roots if not os.path.isdir(root)]
@@ -74,6 +76,7 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
         {"project": into.id},
         f"{here.root} now shares the memory of project {into.id}.",
         *["The admin is now off here; `hardwon admin enable` resumes it."] * had_admin,
+        *[f"Syncing is now off here; {TO_RESUME}."] * had_targets,
     )
 
 

@@ -64,7 +64,9 @@ def add_to(commands: Commands) -> None:
 
     jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
     jobs.add_argument("action", nargs="?", choices=["list", "run", "cancel"], default="list")
-    jobs.add_argument("job", nargs="?", choices=["index", "review", "history"], default="index")
+    jobs.add_argument(
+        "job", nargs="?", choices=["index", "review", "history", "sync"], default="index"
+    )
 
     semantic = commands.add("semantic", "semantic.semantic", "switch search by meaning on or off")
     semantic.add_argument("switch", choices=["on", "off"])

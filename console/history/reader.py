@@ -7,7 +7,6 @@ Transcripts go to the gateway instead, and only their progress is printed.
 import logging
 import os
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +14,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-import trio
 from msgspec import json
 from msgspec.structs import replace
 
@@ -32,8 +30,8 @@ from ...protocol.past import Transcript
 from ...protocol.sections import Portion, Section
 from ...storage import bans, batches, erasure
 from ...storage.opening import connect
-from .. import system
 from ..client import Client
+from ..helper_process import begin_as_helper
 from ..home import database_file
 from ..replay import Progress, replay
 from . import git, texts
@@ -109,16 +107,9 @@ class _Reader:
         return self.sections.of_commit(self._commits[item.name])
 
 
-def _end_with_the_supervisor() -> None:
-    trio.run(system.wait_for_end_of_input)
-    os._exit(TRY_LATER)  # pyright: ignore[reportPrivateUsage]
-
-
 def main(folder: str, project: int, batch_id: str) -> int:
-    system.lower_priority()
-    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
     home = Path(folder)
-    logging.basicConfig(filename=home / "hardwon.log", format="%(asctime)s %(message)s")
+    begin_as_helper(home, status_if_left_alone=TRY_LATER)
     with closing(connect(database_file(home))) as db:
         marks, banned = erasure.marks_in(db, project), bans.hashes(db, project)
         sections = Sections(Redactor(load_rules()), banned, Marks(marks) if marks else None)
