@@ -1,12 +1,14 @@
 """What a person has withdrawn, noted beside the database, so that no older copy brings it back."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
 from ..protocol.governance import Receipt
+from ..protocol.memory import State
 from ..protocol.text import digest
 
 _FILE = "withdrawn.jsonl"
@@ -22,6 +24,15 @@ class _Entry(Struct):
 def note(home: Path, receipt: Receipt) -> None:
     if receipt.state in ("revoked", "superseded", "forgotten") or receipt.action == "restored":
         _append(home, [_Entry(i, receipt.state, receipt.at) for i in (receipt.id, *receipt.twins)])
+
+
+def note_states(home: Path, states: Mapping[str, State]) -> None:
+    """Those that teammates have decided."""
+    lasting = ("revoked", "superseded", "forgotten", "active")
+    if entries := [
+        _Entry(i, state, time.time()) for i, state in states.items() if state in lasting
+    ]:
+        _append(home, entries)
 
 
 def note_erased_project(home: Path, roots: list[str]) -> None:

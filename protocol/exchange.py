@@ -20,6 +20,7 @@ class Target(Struct, frozen=True, kw_only=True):
     name: TargetName
     is_on: bool = True
     identity: str  # With another, all that was sent so far counts as never sent.
+    label: str = ""  # For people.
     address: dict[str, str]  # Never a password or a key.
     rule: tuple[SharedTier, ...] = ()  # This machine's memories of these tiers go unasked.
 
@@ -139,9 +140,23 @@ class Take(Struct, tag="take", frozen=True, kw_only=True):
 class Taken(Struct, frozen=True, kw_only=True):
     cursor: int
     new: int = 0
+    held: int = 0
     refused: int = 0
     conflicts: int = 0
     changed: dict[str, State] = {}  # Memories that were here already, with their state now.
+
+
+class Synced(Struct):
+    """What one sync with the hub came to."""
+
+    new: int = 0
+    changed: int = 0
+    conflicts: int = 0
+    held: int = 0
+    refused: int = 0
+    sent: int = 0
+    may_write: bool = True
+    hub_was_reset: bool = False
 
 
 class Rewind(Struct, tag="rewind", frozen=True):

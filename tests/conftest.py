@@ -1,6 +1,7 @@
 import copy
 import signal
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
@@ -9,9 +10,11 @@ from hardwon.actors.privacy.redactor import Redactor
 from hardwon.actors.privacy.rules import load_rules
 from hardwon.bridges.hosts import SESSION_VARIABLES
 
+from . import postgres
 from .admin_lab import reviewer_for
 from .lab import Lab
 from .skill_lab import Studio
+from .team_lab import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -63,15 +66,7 @@ def shop(request, lab, installed, monkeypatch):
         shared.root, shared.fork = lab.root, lab.fork
         monkeypatch.setenv("HOME", str(shared.home))
         return shared.project()
-    for file in (file for file in installed.root.rglob("*") if file.is_file()):
-        twin = lab.root / file.relative_to(installed.root)
-        twin.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        twin.write_bytes(
-            file.read_bytes().replace(bytes(installed.root), bytes(lab.root))
-            if file.suffix != ".pyc"
-            else file.read_bytes()
-        )
-        twin.chmod(file.stat().st_mode)
+    lab.copy_installation(installed)
     return lab.project()
 
 
@@ -89,3 +84,17 @@ def reviewer(shop):
 @pytest.fixture
 def studio(reviewer):
     return Studio(reviewer)
+
+
+@pytest.fixture(scope="session")
+def pg():
+    if not postgres.programs():
+        pytest.skip(postgres.ABSENT)
+    with postgres.running() as running:
+        yield running
+
+
+@pytest.fixture
+def team(pg, lab, installed):
+    with closing(Team(pg, lab, installed)) as team:
+        yield team

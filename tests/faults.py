@@ -20,6 +20,7 @@ COMMITS = {
     "scheduler": "INSERT OR IGNORE INTO jobs",
     "historian": "UPDATE batch_items SET failure",
     "notifier": "event",
+    "envoy": "",
 }
 
 

@@ -58,6 +58,8 @@ def make_actor(name, process, make=wiring.make_actor):
     actor = make(name, dataclasses.replace(process, db=db, publish=faulty(name, process.publish)))
     if name == "retrieval":
         actor._handle = faulty(name, actor._handle)
+    if name == "envoy":
+        actor._sync = faulty(name, actor._sync)
     return actor
 
 

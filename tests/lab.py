@@ -105,6 +105,17 @@ class Lab:
             self.ok("install", "claude-code", "codex")
         return Project(self, path)
 
+    def copy_installation(self, other):
+        for file in (file for file in other.root.rglob("*") if file.is_file()):
+            twin = self.root / file.relative_to(other.root)
+            twin.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            twin.write_bytes(
+                file.read_bytes().replace(bytes(other.root), bytes(self.root))
+                if file.suffix != ".pyc"
+                else file.read_bytes()
+            )
+            twin.chmod(file.stat().st_mode)
+
     def stop(self):
         Client(self.data, str(self.root)).stop()
 

@@ -105,6 +105,7 @@ class _Intake:
         self.drafts[change.id] = draft, arrival
         self.known[change.id] = _copy_of(arrival, change, revision=1)
         self.counts["new"] += change.state == "active"
+        self.counts["held"] += change.state == "active" and bool(draft.hold)
         if change.state != "active" or change.expires_at:
             self.decided += team_decisions.upon_arrival(desk, draft, arrival, change)
         if change.state != "active":
@@ -126,10 +127,11 @@ class _Intake:
         new, is_conflict = merged(ours, base, arrival, outbox.holds(db, "team", change.id))
         has_their_text = change.content and new.body == change.content.body
         copy = _copy_of(arrival, change, new.revision if has_their_text else base.revision)
-        if arrival.mark == base.mark:
+        if new.revision == ours.revision:
             copy = replace(copy, teammate=base.teammate)
         self.known[change.id], self.changed[change.id] = copy, new.state
         self.counts["conflicts"] += is_conflict
+        self.counts["held"] += bool(new.hold) and not ours.hold
         source = change.content and _source_of(arrival, change, change.content, new.revision)
         self.decided += team_decisions.upon_change(desk, ours, new, arrival, copy, source)
         if is_conflict:

@@ -61,11 +61,17 @@ def upon_change(
     twins = _twins(desk, old, memories.essence(desk.db, old))
     statements = _put(desk, old, new, twins, source)
     done = "revised" if is_revised and change.state == "active" else _action(old, change)
-    theirs = replace(new, state=change.state, revision=copy.revision or new.revision)
+    theirs = replace(
+        new,
+        state=change.state,
+        revision=copy.revision or new.revision,
+        tier=change.tier,
+        expires_at=change.expires_at,
+    )
     statements += _on_record(desk, theirs, arrival, change, done)
-    if (new.state, new.revision) != (theirs.state, theirs.revision):
+    if new != theirs:
         # With an entry of its own, what stands now is a change that the others have not seen.
-        kept = desk.decision(new, "kept", f"It was changed here and by {arrival.author} at once.")
+        kept = desk.decision(new, "kept", f"{arrival.author} had not seen what was decided here.")
         statements.append(history.append(replace(kept, by="hardwon"), _request(arrival), ""))
     if is_revised:
         statements.append(proposals.carry_conflicts_over(new.id, new.revision))

@@ -5,7 +5,7 @@ import sqlite3
 from ...protocol.events import Place
 from ...protocol.governance import Symptom
 from ...protocol.text import count
-from ...storage import check_up, erasure, memories
+from ...storage import check_up, erasure, memories, targets
 from .staleness import checked
 
 _MOST_NAMED = 200
@@ -42,7 +42,7 @@ def examine(db: sqlite3.Connection, place: Place) -> list[Symptom]:
             "Unless one always holds, say when: `hardwon edit ID --revision N --when CONDITION`.",
         ): check_up.without_conditions(db, project),
     }
-    return [
+    return _of_syncs(db, project) + [
         Symptom(
             check=check,
             level="fault" if check == "erasure" else "advice",
@@ -52,4 +52,18 @@ def examine(db: sqlite3.Connection, place: Place) -> list[Symptom]:
         )
         for (check, what, remedy), ids in found.items()
         if ids
+    ]
+
+
+def _of_syncs(db: sqlite3.Connection, project: int) -> list[Symptom]:
+    """To be offline is no fault, but meanwhile no revocation comes or goes."""
+    standings = (targets.standing(db, project, each) for each in targets.of(db, project).values())
+    return [
+        Symptom(
+            check=each.target.name,
+            text=f"The last sync failed. {each.trouble}",
+            remedy=f"Try it with `hardwon {each.target.name} sync`.",
+        )
+        for each in standings
+        if each.target.is_on and each.trouble
     ]

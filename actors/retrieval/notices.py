@@ -31,7 +31,8 @@ def due(db: sqlite3.Connection, event: Event) -> list[Notice]:
             # An agent's words reach no other agent unreviewed, and no project's reach another.
             last = decisions[-1]
             is_ours = notice.checkout == event.place.checkout
-            is_the_cause = last.action.startswith(notice.news) and last.by in ("person", "hardwon")
+            is_vouched_for = last.by in ("person", "teammate", "hardwon")
+            is_the_cause = last.action.startswith(notice.news) and is_vouched_for
             reason = last.reason if is_ours and is_the_cause else ""
             news = last.action if is_ours and is_the_cause else news  # It may name a successor.
         notices.append(replace(notice, text=cards.notice(memory, news, reason)))

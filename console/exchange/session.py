@@ -16,7 +16,16 @@ from ...actors.privacy.rules import load_rules
 from ...bridges import hook_client
 from ...protocol import paths
 from ...protocol.errors import HardwonError
-from ...protocol.exchange import Book, Booking, EndSync, Exchange, Exchanging, Target, TargetName
+from ...protocol.exchange import (
+    Book,
+    Booking,
+    EndSync,
+    Exchange,
+    Exchanging,
+    Standing,
+    Target,
+    TargetName,
+)
 from ...protocol.memory import Body
 from ...storage import outbox, projects, targets
 from ...storage.opening import connect
@@ -44,6 +53,9 @@ class Session:
 
     def target(self, name: TargetName) -> Target | None:
         return targets.of(self.db, self.project).get(name)
+
+    def standing(self, target: Target) -> Standing:
+        return targets.standing(self.db, self.project, target)
 
     def pages(self, name: TargetName) -> Iterator[list[outbox.Due]]:
         """Once through the outbox."""

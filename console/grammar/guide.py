@@ -24,6 +24,9 @@ GROUPS = {
         "dispute, dismiss": "doubt a memory, and settle the doubt",
         "revoke, restore, forget": "withdraw one, bring it back, or erase it",
     },
+    "Share it": {
+        "team": "one memory for all, through PostgreSQL",
+    },
     "Direct the work": {
         "task, guard, account-changed": "declare a task, and hold tool calls to it",
         "skill": "turn what works into a tested procedure",
@@ -139,6 +142,14 @@ EXAMPLES = {
         "hardwon skill promote release",
         "hardwon skill rollback release --to 1",
     ],
+    "team": [
+        "PGSERVICE=hub hardwon team init --writer developers --reader ci  # once, by the owner",
+        "PGSERVICE=hub hardwon team join",
+        "hardwon team share 7f3a --dry-run",
+        "hardwon team rule recovery  # each fix that is learned here",
+        "hardwon team sync",
+        "hardwon team install 90bc  # a teammate's skill",
+    ],
     "jobs": ["hardwon jobs", "hardwon jobs run index"],
     "status": ["hardwon status", "hardwon status --json"],
     "doctor": ["hardwon doctor", "hardwon doctor --fix"],
@@ -169,6 +180,8 @@ _OTHER_WORDS = {
     "history absorb": ("absorb",),
     "review approve": ("approve",),
     "review reject": ("reject",),
+    "team sync": ("sync", "push", "pull"),
+    "team share": ("share",),
     "skill draft": ("draft",),
     "skill promote": ("promote",),
     "skill rollback": ("rollback",),

@@ -45,19 +45,19 @@ def repair(
 
 
 def promote(client: Client, candidate: str, gate: str, reviewed: bool) -> Skill:
-    request = PromoteSkill(name=candidate, gate=gate, reviewed=reviewed, folders=_folders(client))
+    request = PromoteSkill(name=candidate, gate=gate, reviewed=reviewed, folders=folders(client))
     return client.about_project(request, Skill)
 
 
 def roll_back(client: Client, name: str, version: int, to: int, reason: str) -> Skill:
     request = RollBackSkill(
-        name=name, version=version, to=to, reason=reason, folders=_folders(client)
+        name=name, version=version, to=to, reason=reason, folders=folders(client)
     )
     return client.about_project(request, Skill)
 
 
 def files_to_write(client: Client, name: str) -> list[str]:
-    return [f"{folder}/{name}/SKILL.md" for folder in _folders(client)]
+    return [f"{folder}/{name}/SKILL.md" for folder in folders(client)]
 
 
 def files_of(client: Client, id_: str) -> list[SkillFile]:
@@ -72,7 +72,7 @@ def files_left(client: Client, id_: str) -> list[SkillFile]:
     return [file for file in files_of(client, id_) if file.trouble]
 
 
-def _folders(client: Client) -> list[str]:
+def folders(client: Client) -> list[str]:
     here = sites.serving(client.home, Path(client.status().root))
     return sorted({HOSTS[site.host].skills_folder for site in here}) or [SHARED_SKILLS]
 
