@@ -109,6 +109,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             )
             history, admin = (done_by(peers[each], limit_s) for each in ("historian", "admin"))
             slices: Slices = {"index": index, "history": history, "review": admin, "skill": admin}
+            slices = {**slices, "release": done_by(peers["curator"], limit_s)}
             return Scheduler(db, slices, feed.now)
         case "historian":
             from ..actors.historian.actor import Historian

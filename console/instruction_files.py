@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..actors.files import replace_file
 from ..protocol.language.words import terms_of
+from .markdown.blocks import without_exports
 
 NAMES = ("AGENTS.md", "CLAUDE.md")
 
@@ -14,7 +15,9 @@ def _lines(checkout: Path) -> list[tuple[str, str]]:
     return [
         (f"{file.name}:{number}", line)
         for file in files
-        for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1)
+        for number, line in enumerate(
+            without_exports(file.read_text("utf-8-sig", "replace")).splitlines(), 1
+        )
     ]
 
 

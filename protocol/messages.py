@@ -21,6 +21,7 @@ from .governance import (
 )
 from .insight import Insight
 from .memory import Body, Caller, Category, Kind, Memory, Source, State, Tier
+from .releases import Releasing
 from .skill_requests import Skilling
 from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
 
@@ -204,7 +205,7 @@ Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 # To the scheduler.
 
 
-JobKind = Literal["index", "review", "history", "skill"]
+JobKind = Literal["index", "review", "history", "skill", "release"]
 
 
 class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):
@@ -335,6 +336,7 @@ ProjectRequest = (
     | Consult
     | DeclareUse
     | Curation
+    | Releasing
     | Guarding
     | ManageJobs
     | Absorbing
@@ -373,6 +375,10 @@ class Routed(Struct, frozen=True, kw_only=True):
 
 class ToCurator(Routed, tag="to_curator", frozen=True, kw_only=True):
     request: Curation
+
+
+class ToReleases(Routed, tag="to_releases", frozen=True, kw_only=True):
+    request: Releasing  # The curator answers it.
 
 
 class ToRetrieval(Routed, tag="to_retrieval", frozen=True, kw_only=True):

@@ -16,7 +16,7 @@ class FileSkill(Struct, tag="file_skill", frozen=True, kw_only=True):
     revision: int = 0  # That the body was made from. If there is a newer one, it is refused.
 
 
-class Release(Struct, tag="release_skill", frozen=True, kw_only=True):
+class ReleaseSkill(Struct, tag="release_skill", frozen=True, kw_only=True):
     """Make a candidate, or an earlier version, the next version. The reply is the skill."""
 
     project: int

@@ -299,6 +299,12 @@ def any_candidate(db: sqlite3.Connection, project: int) -> bool:
     return bool(db.execute(select, (project,)).fetchall())
 
 
+def any_rolled_back(db: sqlite3.Connection, project: int) -> bool:
+    """Or a risky fix that was put off."""
+    select = "SELECT 1 FROM memories WHERE project = ? AND state = 'deferred'"
+    return bool(db.execute(f"{select} AND tier != 'candidate' LIMIT 1", (project,)).fetchall())
+
+
 def in_state(db: sqlite3.Connection, project: int, state: State, limit: int) -> list[Memory]:
     select = f"SELECT number FROM memories WHERE {OURS} AND state = ? ORDER BY +number LIMIT ?"
     return load(db, db.execute(select, (project, state, limit)))

@@ -5,7 +5,8 @@ from typing import Literal
 
 from .statements import Statement
 
-Switch = Literal["paused", "hints", "guard"]
+# "rollback" holds the target of one that is under way, and the release that undoes it.
+Switch = Literal["paused", "hints", "guard", "releases", "rollback"]
 
 
 def read(db: sqlite3.Connection, name: Switch, project: int) -> str:

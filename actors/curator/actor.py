@@ -13,11 +13,20 @@ from ...protocol.errors import for_people_only
 from ...protocol.events import Place
 from ...protocol.findings import Finding, Learned
 from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
-from ...protocol.messages import AddNotes, Curation, MergeIndex, ToCurator, Wake
+from ...protocol.messages import (
+    AddNotes,
+    Advance,
+    Curation,
+    MergeIndex,
+    ToCurator,
+    ToReleases,
+    Wake,
+)
 from ...protocol.news import News
 from ...protocol.packets import Filing
+from ...protocol.releases import RollBack
 from ...protocol.sections import Archive
-from ...protocol.skill_filings import FileSkill, Release
+from ...protocol.skill_filings import FileSkill, ReleaseSkill
 from ...storage import findings, journal, memories, search, skill_files, switches
 from ...storage.database import Database
 from ...storage.proposals import is_proposal
@@ -31,7 +40,17 @@ from . import candidates, decisions, feedback, notes, proposals
 from .desk import Desk, Plan
 from .findings import effects_of
 
-Message = Wake | MergeIndex | Archive | ToCurator | Filing | FileSkill | Release
+Message = (
+    Wake
+    | MergeIndex
+    | Archive
+    | ToReleases
+    | Advance
+    | ToCurator
+    | Filing
+    | FileSkill
+    | ReleaseSkill
+)
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
@@ -44,6 +63,7 @@ class Curator:
     feed: Feed
     _unannounced: list[Learned] = field(default_factory=list[Learned])
     _deciding: trio.Lock = field(default_factory=trio.Lock)  # From a read to its write.
+    _releasing: trio.Lock = field(default_factory=trio.Lock)  # The same, for releases.
 
     async def run(self, inbox: Inbox) -> None:
         consumer = Consumer(
@@ -58,6 +78,9 @@ class Curator:
                         await self._keep_skill_files()
             elif isinstance(message, MergeIndex):
                 await reply(await self._merge_index())
+            elif isinstance(message, ToReleases | Advance):
+                await reply(await self._about_releases(message))
+                self.scheduler.tell(Wake())
             elif isinstance(message, Archive):
                 await reply(await self._archive(message))
                 self.scheduler.tell(Wake())
@@ -114,13 +137,34 @@ class Curator:
             statements = await self.db.scan(lambda db: archive(db, request, self.feed.now()))
             await self.db.write(statements)
 
-    async def _on_command(self, command: ToCurator | Filing | FileSkill | Release) -> object:
+    async def _about_releases(self, message: ToReleases | Advance) -> object:
+        from . import releasing  # Here, because most make no release.
+
+        def work_out(db: sqlite3.Connection) -> Plan:
+            if isinstance(message, Advance):
+                caller = (Place(project=message.project, checkout=""), "hardwon", "")
+                return releasing.daily(Desk(db, self.redactor, *caller, self.feed.now()))
+            caller = (message.place, message.by, message.conversation)
+            return releasing.plan(
+                Desk(db, self.redactor, *caller, self.feed.now()), message.request
+            )
+
+        # Only a rollback writes memories. For the others, learning need not wait.
+        decides = isinstance(message, ToReleases) and isinstance(message.request, RollBack)
+        async with self._deciding if decides else self._releasing:
+            plan = await self.db.scan(work_out)
+            await self.db.write(plan.statements)
+            if decides:
+                await self._keep_skill_files()
+        return plan.answer(self.db.reader)
+
+    async def _on_command(self, command: ToCurator | Filing | FileSkill | ReleaseSkill) -> object:
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(command, ToCurator):
                 caller = (command.place, command.by, command.conversation)
                 return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
             place = Place(project=command.project, checkout="")
-            by = "person" if isinstance(command, Release) else "admin"
+            by = "person" if isinstance(command, ReleaseSkill) else "admin"
             return _file(Desk(db, self.redactor, place, by, "", self.feed.now()), command)
 
         async with self._deciding:
@@ -133,13 +177,13 @@ class Curator:
         return answer
 
 
-def _file(desk: Desk, filing: Filing | FileSkill | Release) -> Plan:
+def _file(desk: Desk, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
     from . import lessons, skills, versions  # Here, because the admin is off for most.
 
     match filing:
         case FileSkill():
             return skills.file(desk, filing)
-        case Release():
+        case ReleaseSkill():
             return versions.release(desk, filing)
         case _:
             return lessons.file(desk, filing)

@@ -9,7 +9,7 @@ from ...protocol.findings import Finding, Learned, Missed, Observed
 from ...protocol.governance import Govern
 from ...storage import cases, curation, memories
 from ...storage.statements import Statement
-from . import admission, decisions
+from . import admission, decisions, returning
 from .desk import Desk
 
 
@@ -21,7 +21,7 @@ def effects_of(desk: Desk, finding: Finding) -> list[Statement]:
                 return []
             if admission.repeats_a_revoked_fix(desk.db, desk.project, draft):
                 draft = structs.replace(draft, hold=draft.hold or "repeats a revoked fix")
-            return curation.add(desk.project, [draft])
+            return curation.add(desk.project, [draft]) + returning.with_drafts(desk, [draft])
         case Missed():
             counted = curation.add_sources(desk.project, [(finding.fingerprint, finding.source)])
             return [counted, *_self_correction(desk, finding)]

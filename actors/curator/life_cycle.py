@@ -19,6 +19,7 @@ class Step(NamedTuple):
 _ANY: tuple[State, ...] = tuple(state for state in get_args(State) if state != "forgotten")
 _OUT_OF_USE: tuple[State, ...] = ("revoked", "superseded", "expired", "deferred", "rejected")
 _PROMOTED = ("skill", "candidate", "superseded")
+_ROLLED_BACK = ("work", "knowledge", "skill")  # Nothing else defers a memory of these tiers.
 
 STEPS: dict[Action, Step] = {
     "approve": Step("approved", ("active", "deferred"), "active"),
@@ -51,6 +52,8 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
     if step.needs_reason and not request.reason:
         raise HardwonError(f"Give a reason to {request.action} {id_}.")
     match request.action:
+        case "approve" if memory.state == "deferred" and memory.tier in _ROLLED_BACK:
+            return replace(memory, state="active")
         case "approve" if memory.body.kind == "skill":
             raise HardwonError(f"A skill must pass its gate. See `hardwon skill show {id_}`.")
         case "revise" if memory.tier == "skill":

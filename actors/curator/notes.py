@@ -17,7 +17,7 @@ from .. import triggers
 from ..faults.excerpt import excerpt
 from ..faults.log import lines_of
 from ..faults.signature import fault_in
-from . import admission
+from . import admission, returning
 from .desk import Desk, Plan
 
 LONGEST_TITLE = 200
@@ -63,6 +63,7 @@ def add_notes(desk: Desk, request: AddNotes) -> Plan:
     admitted = {k: draft for k, draft in drafts.items() if k not in withheld and k not in echoed}
     distinct = list({draft.fingerprint: draft for draft in admitted.values()}.values())
     statements = curation.add(project, distinct)
+    statements += returning.with_drafts(desk, () if request.everywhere else distinct)
     for draft in distinct if has_candidates else ():
         statements += _publish(desk, project, draft)
 

@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from ...protocol.errors import HardwonError
 from ...protocol.memory import Draft, Source
-from ...protocol.skill_filings import Release
+from ...protocol.skill_filings import ReleaseSkill
 from ...protocol.text import digest
 from ...storage import bans, cases, curation, history, memories, skill_files, skills
 from . import admission
 from .desk import Desk, Plan
 
 
-def release(desk: Desk, order: Release) -> Plan:
+def release(desk: Desk, order: ReleaseSkill) -> Plan:
     db, project = desk.db, desk.project
     if receipt := history.receipt(db, order.request_id):
         return Plan([], lambda db: memories.get(db, project, receipt.id))

@@ -30,10 +30,12 @@ from ...protocol.messages import (
     ToCurator,
     ToGuard,
     ToHistorian,
+    ToReleases,
     ToRetrieval,
     ToScheduler,
     Wake,
 )
+from ...protocol.releases import Releasing
 from ...protocol.skill_requests import DraftSkill, Skilling
 from ...storage import guard, journal, showings, skills
 from ...storage.status import count_status
@@ -81,6 +83,8 @@ class Router:
             return await self._draft(ToAdmin(request=request, **caller))
         if isinstance(request, Curation):
             return await self.forward("curator", ToCurator(request=request, **caller))
+        if isinstance(request, Releasing):
+            return await self.forward("curator", ToReleases(request=request, **caller))
         if isinstance(request, Guarding):
             return await self.forward("guard", ToGuard(request=request, **caller))
         if isinstance(request, Absorbing):

@@ -10,7 +10,7 @@ from msgspec import msgpack
 
 from ...protocol.errors import HardwonError
 from ...protocol.messages import Advance, Job, JobKind, ManageJobs, ToScheduler, Wait, Wake
-from ...storage import cursors, jobs
+from ...storage import cursors, jobs, switches
 from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
@@ -52,6 +52,7 @@ class Scheduler:
         """Returns how long there is nothing to do."""
         await self._plan_for_new_memories()
         await self._plan_for_new_evidence()
+        await self._plan_daily_releases()
         with_skills = jobs.projects_with_skill_jobs(self.db.reader)
         await self.db.write([jobs.add(plans.at_once(p, "skill", self.now()) for p in with_skills)])
         if not (job := plans.next_job(jobs.of_all_projects(self.db.reader))):
@@ -84,6 +85,16 @@ class Scheduler:
         planned = (plans.new_review_job(project, self.now()) for project, _ in changed)
         await self.db.write([jobs.bring_forward(planned)])
         self._evidence = newest
+
+    async def _plan_daily_releases(self) -> None:
+        wanted = set(switches.projects_with(self.db.reader, "releases"))
+        planned = [job for job in jobs.of_all_projects(self.db.reader) if job.kind == "release"]
+        new = (
+            plans.at_once(p, "release", self.now()) for p in wanted - {j.project for j in planned}
+        )
+        await self.db.write(
+            [jobs.add(new), *(jobs.remove(j) for j in planned if j.project not in wanted)]
+        )
 
     async def _handle(self, message: Wake | ToScheduler, reply: Reply) -> None:
         if isinstance(message, Wake):

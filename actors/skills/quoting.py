@@ -5,10 +5,12 @@ import re
 from ...protocol.text import plain
 
 
-def prose(text: str) -> str:
-    """On one line, and so that it opens no heading, fence or tag."""
+def prose(text: str, also: str = "(?!)") -> str:
+    """On one line, and so that it opens no heading, fence or tag, nor what `also` matches."""
     pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(text.split()))
-    pieces[::2] = [re.sub(r"[\\`]|<(?=[A-Za-z/!?])", r"\\\g<0>", each) for each in pieces[::2]]
+    pieces[::2] = [
+        re.sub(rf"[\\`]|<(?=[A-Za-z/!?])|{also}", r"\\\g<0>", each) for each in pieces[::2]
+    ]
     return re.sub(r"^[-#>~]", r"\\\g<0>", "".join(pieces))
 
 

@@ -20,7 +20,7 @@ GROUPS = {
     "Teach and correct it": {
         "remember, import, export": "store notes of your own, and move them",
         "review, cases, hints": "decide what waits for you",
-        "edit, supersede, expire": "bring a memory up to date",
+        "edit, supersede, expire, release": "update a memory; record all, or roll back",
         "dispute, dismiss": "doubt a memory, and settle the doubt",
         "revoke, restore, forget": "withdraw one, bring it back, or erase it",
     },
@@ -92,7 +92,18 @@ EXAMPLES = {
         "hardwon remember 'Update the changelog first.' --on release",
     ],
     "import": ["hardwon import notes.jsonl"],
-    "export": ["hardwon export > notes.jsonl"],
+    "export": [
+        "hardwon export > notes.jsonl",
+        "hardwon export --format markdown --into AGENTS.md",
+        "hardwon export --format markdown --to docs/memory",
+    ],
+    "release": [
+        "hardwon release create",
+        "hardwon release daily on",
+        "hardwon release diff  # from the last release to now",
+        "hardwon release diff 2030-12-01 r_41d0",
+        "hardwon release rollback last --dry-run",
+    ],
     "review": [
         "hardwon review",
         "hardwon review show 7f3a",

@@ -73,6 +73,13 @@ def add_to(commands: Commands) -> None:
     load.add_argument(
         "file", metavar="FILE", help="one object a line: key, title, text; error, command"
     )
-    commands.add(
-        "export", "export.export", "print this project's memory in the form that `import` reads"
+    export = commands.add(
+        "export", "export.export", "write out this project's memory, for `import` or as Markdown"
     )
+    export.add_argument(
+        "--format", type=name, choices=["jsonl", "markdown"], default="jsonl", help="default: jsonl"
+    )
+    place = export.add_mutually_exclusive_group()
+    place.add_argument("--to", metavar="FOLDER", help="keep a Markdown file for each memory there")
+    place.add_argument("--into", metavar="FILE", help="keep a marked block in it, as in AGENTS.md")
+    export.add_argument("--dry-run", action="store_true", help="only name what would change")

@@ -13,6 +13,7 @@ from ...protocol.memory import Body
 from ...protocol.sections import Section
 from ...protocol.text import digest, one_line, plain
 from ...storage.curation import digested
+from ..markdown.blocks import without_exports
 from . import cutting, names
 from .git import Commit
 from .texts import Unfit, may_be_a_conversation, without_private_parts
@@ -33,6 +34,7 @@ class Sections:
 
     def of_file(self, item: Item, text: str) -> Iterator[Section]:
         path, is_source = item.name, names.material_of(item.name) == "source"
+        text = without_exports(text)
         text = self._clean(without_private_parts(text) if may_be_a_conversation(path) else text)
         cuts = (cutting.at_definitions if is_source else cutting.at_headings)(text)
         for cut in self._struck_at_seams(list(cuts)):

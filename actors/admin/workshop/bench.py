@@ -15,7 +15,7 @@ from ....protocol.memory import Body, Memory, Source
 from ....protocol.messages import Wait
 from ....protocol.provider import Answer, Inquiry
 from ....protocol.runs import Limits, Sandbox
-from ....protocol.skill_filings import FileSkill, Release
+from ....protocol.skill_filings import FileSkill, ReleaseSkill
 from ....protocol.skill_jobs import SkillJob
 from ....storage import skill_jobs, test_cases
 from ....storage.database import Database
@@ -80,7 +80,7 @@ class Bench:
     async def save(self, *jobs: SkillJob) -> None:
         await self.db.write(list(map(skill_jobs.save, jobs)))
 
-    async def file(self, filing: FileSkill | Release) -> Memory:
+    async def file(self, filing: FileSkill | ReleaseSkill) -> Memory:
         return await self.ask_curator(filing, Memory)
 
     async def revise(self, job: SkillJob, body: Body, label: str) -> Memory:

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from ....protocol.errors import HardwonError
 from ....protocol.memory import Memory
-from ....protocol.skill_filings import Release
+from ....protocol.skill_filings import ReleaseSkill
 from ....protocol.skill_jobs import Gating
 from ....protocol.skill_requests import PromoteSkill, RollBackSkill
 from ....protocol.skills import replaced_version
@@ -15,7 +15,7 @@ from .binding import baseline_of, binding_of, drifted, in_words
 from .views import Viewer
 
 
-def promotion(viewer: Viewer, order: PromoteSkill) -> Release | None:
+def promotion(viewer: Viewer, order: PromoteSkill) -> ReleaseSkill | None:
     """None if this very request has been carried out."""
     if order.gate and history.receipt(viewer.db, order.gate):
         return None
@@ -41,7 +41,7 @@ def promotion(viewer: Viewer, order: PromoteSkill) -> Release | None:
     return _release(viewer, job.id, candidate, candidate.revision, reason, order.folders)
 
 
-def rollback(viewer: Viewer, order: RollBackSkill) -> Release | None:
+def rollback(viewer: Viewer, order: RollBackSkill) -> ReleaseSkill | None:
     name, _ = viewer.resolve(order.name)
     if not (current := baseline_of(viewer.db, viewer.project, name)):
         raise HardwonError(f"{name} has no version in use. See `hardwon skill show {name}`.")
@@ -65,12 +65,12 @@ def rollback(viewer: Viewer, order: RollBackSkill) -> Release | None:
 
 def _release(
     viewer: Viewer, request_id: str, memory: Memory, revision: int, reason: str, folders: list[str]
-) -> Release:
+) -> ReleaseSkill:
     for folder in map(PurePosixPath, folders):
         if folder.is_absolute() or ".." in folder.parts:
             raise HardwonError(f"{folder} is no folder of this checkout.")
     current = viewer.promoted.get(memory.body.title)
-    return Release(
+    return ReleaseSkill(
         project=viewer.project,
         request_id=request_id,
         id=memory.id,

@@ -1,0 +1,26 @@
+"""The command that keeps releases of the active knowledge."""
+
+from .arguments import Commands, name, text
+
+VERBS = ["list", "create", "show", "diff", "rollback", "daily"]
+
+
+def add_to(commands: Commands) -> None:
+    release = commands.add(
+        "release", "releases.release", "record the active knowledge, compare it, or go back to it"
+    )
+    release.add_argument("verb", nargs="?", type=name, choices=VERBS, default="list")
+    release.add_argument(
+        "names",
+        nargs="*",
+        type=name,
+        metavar="RELEASE",
+        help="an id or its beginning, a date, or last; for daily, on or off",
+    )
+    release.add_argument("--all", action="store_true", help="print each line, not just the first")
+    rollback = release.add_argument_group("rollback")
+    rollback.add_argument(
+        "--reason", type=text, default="", metavar="TEXT", help="agents are told it"
+    )
+    rollback.add_argument("--yes", action="store_true", help="do not ask")
+    rollback.add_argument("--dry-run", action="store_true", help="only say what it would do")

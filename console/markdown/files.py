@@ -1,0 +1,96 @@
+"""Bring a folder, or the block in a file, in line with the store."""
+
+import os
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...actors.files import replace_file
+from ...protocol.errors import HardwonError
+from ...protocol.text import digest
+from . import blocks
+
+_NAME = r"m_[0-9a-z]{8,}\.md"
+
+
+class Outcome(Struct):
+    written: list[str] = []
+    removed: list[str] = []
+    left: dict[str, str] = {}  # Each with why.
+
+
+def _stamped(content: str) -> str:
+    return f"{blocks.STAMP}{digest(content)} -->\n{content}"
+
+
+def _untouched(file: Path) -> str | None:
+    """What it holds under its stamp, if that is as it was written. Git may change its line ends."""
+    if file.is_symlink() or not file.is_file():
+        return None
+    text = file.read_text("utf-8-sig", "replace")
+    content = text.partition("\n")[2]
+    return content if text == _stamped(content) else None
+
+
+def _write(file: Path, content: bytes) -> None:
+    if file.exists() and file.stat().st_nlink > 1:
+        file.write_bytes(content)  # A replacement would part it from its other names.
+        return
+    os.umask(umask := os.umask(0o077))  # There is no other way to read it.
+    replace_file(file, content, 0o666 & ~umask)
+
+
+def to_folder(
+    folder: Path,
+    pages: dict[str, str],
+    known_among: Callable[[list[str]], Collection[str]],
+    dry_run: bool,
+) -> Outcome:
+    """`pages` are by id. `known_among` says which ids this store has, in whatever state."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise HardwonError(f"{folder} is no folder. For a block in a file, use --into.")
+    there = {f.stem for f in folder.glob("m_*.md") if re.fullmatch(_NAME, f.name)}
+    ours = {*pages, *known_among(sorted(there - pages.keys()))}
+    outcome = Outcome()
+    for id_ in sorted(there | ours):
+        file = folder / f"{id_}.md"
+        content = _untouched(file)
+        if id_ not in ours:
+            outcome.left[str(file)] = (
+                "This project has no such memory here; it may be a teammate's."
+            )
+        elif content is None and os.path.lexists(file):
+            remedy = (
+                "Delete it to have it written anew."
+                if id_ in pages
+                else "Its memory is out of use."
+            )
+            outcome.left[str(file)] = f"Somebody has changed it. {remedy}"
+        elif id_ not in pages:
+            outcome.removed.append(str(file))
+            if not dry_run:
+                file.unlink()
+        elif content != pages[id_]:
+            outcome.written.append(str(file))
+            if not dry_run:
+                _write(file, _stamped(pages[id_]).encode())
+    return outcome
+
+
+def into_file(file: Path, content: str, checkout: Path, dry_run: bool) -> Outcome:
+    real = Path(os.path.realpath(file))
+    if file.is_symlink() and not real.is_relative_to(checkout):  # A clone may bring any link.
+        raise HardwonError(f"{file} is a link out of the project. If you mean {real}, name that.")
+    if os.path.lexists(real) and not real.is_file():
+        raise HardwonError(f"{file} is no file. For a folder of files, use --to.")
+    before = real.read_bytes() if real.exists() else b""
+    if b"\0" in before or before.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise HardwonError(f"{file} is UTF-16, or no text. Save it as UTF-8, and try again.")
+    text = blocks.with_block(before.decode(errors="surrogateescape"), content, str(file))
+    if (after := text.encode(errors="surrogateescape")) == before:
+        return Outcome()
+    if not dry_run:
+        _write(real, after)
+    return Outcome(written=[str(file)])

@@ -1,0 +1,78 @@
+"""Memories as Markdown. A memory's lines depend on its own text alone, and hold no time or count.
+
+Stored text follows words of ours on its line, escaped, or stands in a fence that it cannot close.
+"""
+
+import re
+from collections.abc import Iterable
+
+from ...actors.skills import quoting
+from ...protocol import cards
+from ...protocol.identity import has_own_title
+from ...protocol.memory import Memory
+
+FRAME = "Reference from earlier work in this project; check that it applies."
+
+_SECTIONS = ("Notes", "Fixes", "Skills")
+# Links and images, emphasis, entities, and the `@path` by which some hosts include a file.
+_MARKUP = r"[\[*~<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<![^\W_])@"
+_UNVERIFIED = "Unverified: a model wrote this, and no person has confirmed it."
+
+
+def is_exported(memory: Memory) -> bool:
+    """A standing order is injected too, but it is a piece of somebody's prompt."""
+    is_published = memory.tier in ("knowledge", "recovery", "skill") and not memory.hold
+    return is_published and memory.state == "active" and memory.scope in ("project", "team")
+
+
+def _prose(text: str) -> str:
+    return quoting.prose(cards.inline(text), _MARKUP)
+
+
+def _code(text: str) -> str:
+    return quoting.code(cards.inline(text))
+
+
+def item(memory: Memory) -> str:
+    body, text = memory.body, memory.body.conclusion
+    title = _prose(body.title) if has_own_title(body) else ""
+    labelled = {
+        "When": body.conditions,
+        "Limits": body.limits,
+        "Tool": f"{body.tool} {body.version}".strip(),
+        "Error": "" if body.fix else body.error,
+        "Error code": body.error_code,
+        "Environment": body.environment,
+        "On": body.on,
+        "Files": ", ".join(sorted(body.files)),
+    }
+    if body.fix:
+        title, text = f"{_code(body.command)} failed: {_code(body.error)}", cards.fix_in_words(body)
+    elif memory.tier == "skill":  # Hosts read its steps from its own file, when they need them.
+        title, text = _code(body.title), ""
+    if "\n" in text:
+        lines = [f"- {memory.id}: {title}".rstrip(), cards.quoted(quoting.block(text, "text"))]
+    else:
+        lines = [f"- {memory.id}: {' — '.join(filter(None, [title, _prose(text)]))}"]
+    lines += (f"  - {label}: {_prose(value)}" for label, value in labelled.items() if value)
+    lines += [f"  - {_UNVERIFIED}"] * memory.unverified
+    # In code it is no marker of ours, but another tool may search for less than a whole line.
+    return re.sub(r"(?i)<(?=!--\s*hardwon)", "‹", "\n".join(lines)) + "\n"
+
+
+def _section_of(memory: Memory) -> str:
+    return "Skills" if memory.tier == "skill" else "Fixes" if memory.body.fix else "Notes"
+
+
+def document(memories: Iterable[Memory]) -> str:
+    """In the order of the ids, which no edit changes and all machines share."""
+    items: dict[str, list[str]] = {section: [] for section in _SECTIONS}
+    for memory in sorted(memories, key=lambda memory: memory.id):
+        items[_section_of(memory)].append(item(memory))
+    sections = (f"### {name}\n\n{''.join(some)}\n" for name, some in items.items() if some)
+    origin = "`hardwon export` writes this section anew; to change a memory, use `hardwon edit`."
+    return f"\n## Project memory\n\n{FRAME}\n{origin}\n\n{''.join(sections)}"
+
+
+def page(memory: Memory) -> str:
+    return f"\n{FRAME}\n\n{item(memory)}"

@@ -1,0 +1,1 @@
+"""Releases, as the command line asks for them and shows them."""

@@ -1,0 +1,48 @@
+"""Requests about many memories. They go in slices, so that hooks find gaps."""
+
+from collections.abc import Iterator
+
+from ...protocol.governance import Receipt
+from ...protocol.releases import Change, ReadTexts, RollBack, Step, Texts
+from .. import withdrawals
+from ..client import Client
+
+_SLICE = 250
+
+
+def _slices(changes: list[Change]) -> Iterator[list[Change]]:
+    return (changes[at : at + _SLICE] for at in range(0, len(changes), _SLICE))
+
+
+def texts_of(client: Client, changes: list[Change]) -> dict[str, Texts]:
+    texts: dict[str, Texts] = {}
+    for some in _slices(changes):
+        texts |= client.about_project(ReadTexts(changes=some), dict[str, Texts])
+    return texts
+
+
+def preview(client: Client, release: str, changes: list[Change]) -> list[Step]:
+    asks = (RollBack(release=release, changes=some, dry_run=True) for some in _slices(changes))
+    return [step for ask in asks for step in client.about_project(ask, list[Step])]
+
+
+def roll_back(
+    client: Client, release: str, changes: list[Change], reason: str, now: float
+) -> Iterator[Step]:
+    for some in _slices(changes):
+        is_last = some[-1] == changes[-1]
+        request = RollBack(release=release, changes=some, reason=reason, is_last=is_last)
+        steps = client.about_project(request, list[Step])
+        # Or `restore-backup` would take them for superseded still, and revoke them.
+        if back := [step.id for step in steps if step.outcome == "brought_back"]:
+            receipt = Receipt(
+                id=back[0],
+                twins=back[1:],
+                revision=0,
+                state="active",
+                at=now,
+                by="person",
+                action="restored",
+            )
+            withdrawals.note(client.home, receipt)
+        yield from steps
