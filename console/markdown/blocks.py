@@ -41,7 +41,7 @@ def without_exports(text: str) -> str:
     for at, marker in [*_markers(lines), (len(lines), "")]:
         if marker == END or is_inside:
             lines[start : at + 1] = ["\n"] * len(lines[start : at + 1])
-        start, is_inside = at + 1, marker == BEGIN
+        start, is_inside = at + (marker == END), marker == BEGIN
     return "".join(lines)
 
 

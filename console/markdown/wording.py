@@ -30,7 +30,8 @@ def _prose(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    return quoting.code(cards.inline(text))
+    # Empty, it would be two ticks that open a span and do not close it.
+    return quoting.code(cards.inline(text) or "?")
 
 
 def item(memory: Memory) -> str:
