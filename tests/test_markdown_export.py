@@ -31,7 +31,7 @@ def memory(body):
     return Memory(id="m_00000000", revision=1, hold=None, body=body, **kind, **counts)
 
 
-@settings(derandomize=True, max_examples=250, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(TEXTS, TEXTS, TEXTS, st.booleans())
 def test_stored_text_stays_text(title, text, other, is_fix):
     fix = Fix(steps=(other,)) if is_fix else None

@@ -237,6 +237,7 @@ def test_from_a_release_to_a_rollback_and_forward_again(shop):
     assert shop.cli("release", "daily", "on") == {"daily": True}
     (first,) = eventually(lambda: shop.cli("release", "list")["releases"])
     assert (first["cause"], shop.cli("release", "create")["created"]) == ("daily", False)
+    assert hashlib.sha256(shop.text("release", "show").encode()).hexdigest() == first["hash"]
     shop.cli("release", "daily", "off")
     eventually(lambda: not faults.rows(shop, "SELECT 1 FROM jobs WHERE kind = 'release'"))
 

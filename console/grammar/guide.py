@@ -20,8 +20,8 @@ GROUPS = {
     "Teach and correct it": {
         "remember, import, export": "store notes of your own, and move them",
         "review, cases, hints": "decide what waits for you",
-        "edit, supersede, expire, release": "update a memory; record all, or roll back",
-        "dispute, dismiss": "doubt a memory, and settle the doubt",
+        "edit, supersede, expire": "bring a memory up to date",
+        "dispute, dismiss, release": "doubt a memory, settle it; roll all back",
         "revoke, restore, forget": "withdraw one, bring it back, or erase it",
     },
     "Direct the work": {
