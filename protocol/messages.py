@@ -36,6 +36,7 @@ ActorName = Literal[
     "notifier",
     "encoder",
     "admin",
+    "envoy",
 ]
 
 # To capture and to the curator.
@@ -205,7 +206,7 @@ Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 # To the scheduler.
 
 
-JobKind = Literal["index", "review", "history", "skill", "release"]
+JobKind = Literal["index", "review", "history", "skill", "sync", "release"]
 
 
 class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):

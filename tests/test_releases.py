@@ -5,7 +5,6 @@ import time
 from contextlib import closing
 
 import pytest
-from msgspec.structs import replace
 
 from hardwon.actors.curator import decisions, manifests, notes, releasing
 from hardwon.actors.curator.desk import Desk
@@ -23,7 +22,7 @@ from hardwon.protocol.releases import (
     RollBack,
     SwitchDaily,
 )
-from hardwon.storage import memories, upkeep
+from hardwon.storage import copies, memories, upkeep
 from hardwon.storage.opening import prepare
 
 from . import faults
@@ -171,14 +170,13 @@ def test_what_was_taken_out_is_not_banned_and_does_not_outlast_a_judgement(store
     assert store.roll_back(undo)[1] == {doubted: f"the same words were disputed as {twin}"}
 
 
-def test_a_rollback_does_nothing_for_the_whole_team(store, monkeypatch):
+def test_a_rollback_does_nothing_for_the_whole_team(store):
     ended = store.note("Use npm.")
     store.release()
     added = store.note("Use pnpm.")
     store.govern("expire", ended)
-    get = memories.get
-    monkeypatch.setattr(memories, "get", lambda *args: replace(get(*args), scope="team"))
-    assert all("it is shared" in why for why in store.roll_back("last")[1].values())
+    store.db.executemany(*copies.begin("team", [ended, added]))
+    assert ["it is shared" in why for why in store.roll_back("last")[1].values()] == [True, True]
     assert (store.state(ended), store.state(added)) == ("expired", "active")
 
 

@@ -11,6 +11,7 @@ from msgspec import msgpack
 from ...protocol.cases import Feedback, SubmitCandidate
 from ...protocol.errors import for_people_only
 from ...protocol.events import Place
+from ...protocol.exchange import Exchange
 from ...protocol.findings import Finding, Learned
 from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
 from ...protocol.messages import (
@@ -40,17 +41,8 @@ from . import candidates, decisions, feedback, notes, proposals
 from .desk import Desk, Plan
 from .findings import effects_of
 
-Message = (
-    Wake
-    | MergeIndex
-    | Archive
-    | ToReleases
-    | Advance
-    | ToCurator
-    | Filing
-    | FileSkill
-    | ReleaseSkill
-)
+Order = ToCurator | Exchange | Filing | FileSkill | ReleaseSkill
+Message = Wake | MergeIndex | Archive | ToReleases | Advance | Order
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 
@@ -158,12 +150,17 @@ class Curator:
                 await self._keep_skill_files()
         return plan.answer(self.db.reader)
 
-    async def _on_command(self, command: ToCurator | Filing | FileSkill | ReleaseSkill) -> object:
+    async def _on_command(self, command: Order) -> object:
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(command, ToCurator):
                 caller = (command.place, command.by, command.conversation)
                 return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
             place = Place(project=command.project, checkout="")
+            if isinstance(command, Exchange):
+                from . import outbox  # Here, because most send nothing anywhere.
+
+                desk = Desk(db, self.redactor, place, command.by, "", self.feed.now())
+                return outbox.plan(desk, command.request)
             by = "person" if isinstance(command, ReleaseSkill) else "admin"
             return _file(Desk(db, self.redactor, place, by, "", self.feed.now()), command)
 
