@@ -113,6 +113,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
                 "review": done_by(peers["admin"], limit_s),
                 "skill": done_by(peers["admin"], limit_s),
                 "sync": done_by(peers["envoy"], limit_s),
+                "release": done_by(peers["curator"], limit_s),
             }
             return Scheduler(db, slices, feed.now)
         case "historian":

@@ -21,6 +21,7 @@ from .governance import (
 )
 from .insight import Insight
 from .memory import Body, Caller, Category, Kind, Memory, Source, State, Tier
+from .releases import Releasing
 from .skill_requests import Skilling
 from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
 
@@ -205,7 +206,7 @@ Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 # To the scheduler.
 
 
-JobKind = Literal["index", "review", "history", "skill", "sync"]
+JobKind = Literal["index", "review", "history", "skill", "sync", "release"]
 
 
 class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):
@@ -336,6 +337,7 @@ ProjectRequest = (
     | Consult
     | DeclareUse
     | Curation
+    | Releasing
     | Guarding
     | ManageJobs
     | Absorbing
@@ -374,6 +376,10 @@ class Routed(Struct, frozen=True, kw_only=True):
 
 class ToCurator(Routed, tag="to_curator", frozen=True, kw_only=True):
     request: Curation
+
+
+class ToReleases(Routed, tag="to_releases", frozen=True, kw_only=True):
+    request: Releasing  # The curator answers it.
 
 
 class ToRetrieval(Routed, tag="to_retrieval", frozen=True, kw_only=True):

@@ -151,6 +151,7 @@ def test_three_members_work_while_the_hub_is_killed_and_all_agree_with_nothing_l
         workers = [pool.submit(work, number) for number in range(3)]
         busy = "SELECT FROM pg_stat_activity WHERE application_name = 'hardwon'"
         outage.wait(60), outage.wait(60)
+        eventually(lambda: outage.n_waiting == 3)
         with team.pg.connect(team.database) as holder, holder.transaction():
             holder.execute("LOCK hardwon.changes")  # So the kill finds a sync in mid-statement.
             outage.wait(60)

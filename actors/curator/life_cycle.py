@@ -19,6 +19,7 @@ class Step(NamedTuple):
 _ANY: tuple[State, ...] = tuple(state for state in get_args(State) if state != "forgotten")
 _OUT_OF_USE: tuple[State, ...] = ("revoked", "superseded", "expired", "deferred", "rejected")
 _PROMOTED = ("skill", "candidate", "superseded")
+_PUBLISHED = ("work", "knowledge", "skill")
 
 STEPS: dict[Action, Step] = {
     "approve": Step("approved", ("active", "deferred"), "active"),
@@ -53,6 +54,10 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
     match request.action:
         case "approve" if memory.tier == "skill" and memory.hold:
             raise HardwonError(f"Read it, and install it, with `hardwon team install {id_}`.")
+        case "approve" if (
+            memory.state == "deferred" and memory.tier in _PUBLISHED and not memory.hold
+        ):
+            return replace(memory, state="active")  # A rollback took it out of use.
         case "approve" if memory.body.kind == "skill":
             raise HardwonError(f"A skill must pass its gate. See `hardwon skill show {id_}`.")
         case "revise" if memory.tier == "skill":

@@ -2,16 +2,32 @@
 
 from argparse import Namespace
 
-from . import admin, governing, history, memories, running, skills, tasks, team, terminal, web
+from . import (
+    admin,
+    governing,
+    history,
+    memories,
+    releases,
+    running,
+    skills,
+    tasks,
+    team,
+    terminal,
+    web,
+)
 from .arguments import Commands
 from .parser import Parser, wrong_usage
+
+_GROUPS = (
+    *(terminal, running, web, memories, history, governing),
+    *(releases, tasks, admin, skills, team),
+)
 
 
 def commands_of(wanted: str | None = None) -> Commands:
     """With the parser of the command that is `wanted`, or of each."""
     commands = Commands(wanted)
-    groups = (terminal, running, web, memories, history, governing, tasks, admin, skills, team)
-    for group in groups:
+    for group in _GROUPS:
         group.add_to(commands)
     return commands
 
