@@ -59,6 +59,7 @@ def requests(shop):
     common, usual, rare = " ".join(WORDS[:3]), " ".join(WORDS[200:203]), WORDS[5_000]
     return {
         "status": GetStatus(),
+        "status, with 90 days of effects": GetStatus(days=90),
         "overview, 90 days": GetOverview(days=90),
         "memories": ListMemories(limit=50),
         "memories, lessons and fixes": ListMemories(limit=50, tiers=("knowledge", "recovery")),

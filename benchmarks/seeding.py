@@ -50,6 +50,7 @@ class Seeder:
         failures = self._events(events)
         self._memories(memories, failures)
         self._showings(failures)
+        self._effects(failures)
         self._cases(failures)
         self._admin()
         self._history(memories // 50)
@@ -201,6 +202,26 @@ class Seeder:
                 )
             ]
         )
+
+    def _effects(self, failures):
+        """Each failure is a stretch, of up to 120 calls. Every third card is declared used."""
+        self.db.executemany(
+            "INSERT INTO failures (event, project, conversation, agent, fault, at, day)"
+            " VALUES (?, ?, ?, '', ?, ?, ?)",
+            [
+                (s, self.project, c, fault(n).key, at, tallies.day_of(at))
+                for s, at, c, n in failures
+            ],
+        )
+        rng = random.Random(2)
+        self.db.executemany(
+            "UPDATE failures SET is_first = 1, card = ?, calls = ? WHERE event = ?",
+            [
+                (rng.randrange(3), int(120 ** rng.random()) if rng.random() < 0.6 else None, seq)
+                for seq, *_ in failures
+            ],
+        )
+        self.db.execute("UPDATE showings SET used_at = at WHERE number % 3 = 0")
 
     def _cases(self, failures):
         def case(seq, at, conversation, n):

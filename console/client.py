@@ -80,8 +80,8 @@ class Client:
             expected,
         )
 
-    def status(self) -> Status:
-        return self.about_project(GetStatus(), Status)
+    def status(self, days: int = 0) -> Status:
+        return self.about_project(GetStatus(days=days), Status)
 
     def settle(self) -> None:
         """Wait, though not for ever, until all that has happened is learned from."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 from .admin import Administering
 from .batches import Absorbing
 from .cases import CaseFile, Feedback, ListCases, ShowCase, SubmitCandidate
+from .effects import Effects
 from .events import Event, Observation, Place
 from .governance import (
     CheckUp,
@@ -270,7 +271,7 @@ class Hook(Struct, tag="hook", frozen=True, kw_only=True):
 
 
 class GetStatus(Struct, tag="get_status", frozen=True):
-    pass
+    days: int = 0  # Whose effects are wanted too.
 
 
 LOSSES = {
@@ -296,6 +297,7 @@ class Status(Struct, frozen=True, kw_only=True):
     unreadable: dict[str, int]  # Those of them that did not parse, by host.
     is_off: bool
     troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
+    effects: Effects | None = None
 
 
 class Pause(Struct, tag="pause", frozen=True, kw_only=True):

@@ -34,6 +34,7 @@ _REMOVE = {
         f"INSERT OR IGNORE INTO expired_calls SELECT project, {LASTING_CALL} FROM events"
         " WHERE seq = ?",
         "DELETE FROM packs WHERE event = ?",
+        "DELETE FROM failures WHERE event = ?",
         "DELETE FROM events WHERE seq = ? AND bearing IS NULL",
         "UPDATE events SET kind = 'erased', body = json_set(body, '$.activity',"
         " json_object('kind', 'erased')) WHERE seq = ? AND kind != 'erased'",

@@ -26,7 +26,10 @@ UPDATE days AS a SET events = a.events + b.events, first_seq = min(a.first_seq, 
 FROM days AS b
 WHERE a.project = :into AND b.project = :project AND (a.day, a.host) = (b.day, b.host);
 UPDATE timings AS a SET hooks = a.hooks + b.hooks FROM timings AS b
-WHERE a.project = :into AND b.project = :project AND (a.day, a.ms) = (b.day, b.ms)
+WHERE a.project = :into AND b.project = :project AND (a.day, a.ms) = (b.day, b.ms);
+UPDATE stretches AS a SET stretches = a.stretches + b.stretches FROM stretches AS b
+WHERE a.project = :into AND b.project = :project
+AND (a.card, a.calls, a.day) = (b.card, b.calls, b.day)
 """
 
 
@@ -56,12 +59,13 @@ def count_events(db: sqlite3.Connection, project: int) -> int:
     ).fetchone()[0]
 
 
-def count_cards(db: sqlite3.Connection, project: int) -> int:
+def count_cards(db: sqlite3.Connection, project: int, since: float = 0) -> int:
+    """`since` is the start of a day."""
     return db.execute(
-        "SELECT (SELECT coalesce(sum(cards), 0) FROM days WHERE project = ?1) + count(*)"
-        " FROM showings WHERE +project = ?1 AND number > (SELECT showing FROM tallied)"
-        " AND form != 'read'",
-        (project,),
+        "SELECT (SELECT coalesce(sum(cards), 0) FROM days WHERE project = ?1 AND day >= ?2)"
+        " + count(*) FROM showings WHERE +project = ?1 AND number > (SELECT showing FROM tallied)"
+        " AND form != 'read' AND at >= ?3",
+        (project, day_of(since) if since else "", since),
     ).fetchone()[0]
 
 

@@ -11,14 +11,14 @@ from ...storage import findings, journal, models, sightings, tasks
 from ...storage.database import Database
 from ...storage.statements import Statement, gathered
 from .. import turns
-from ..actions import Deed
 from ..runtime.consumer import Consumer, wake_decoder
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox
 from ..runtime.reference import Reference
 from ..shell.located import Located, locate
 from . import cases, history
-from .lessons import Lessons, lessons_of
+from .lessons import lessons_from
+from .stretches import Stretches
 from .windows import WINDOW, Windows
 
 _LONGEST_TURN = 500  # Events.
@@ -48,9 +48,11 @@ class Capture:
         effects: list[Statement] = []
         endings: list[Statement] = []  # Since the last sighting, which they must not pass.
         in_any_order: list[Statement] = []
+        stretches = Stretches()
         events = sorted(journal.read(db, seqs), key=lambda event: event.seq)
         for event, work in zip(events, self._windows.of(db, events), strict=True):
-            project, lessons = event.place.project, _learn(event, work)
+            project, lessons = event.place.project, lessons_from(event, work)
+            stretches.note(event, work, lessons)
             found = lessons.findings + _history(db, event)
             found += [cases.of_failure([event])] if event.outcome == "failure" else []
             passes, sighting = _tally(event)
@@ -63,7 +65,7 @@ class Capture:
             ]
             in_any_order += [*passes, findings.append(found)]
             self._found |= bool(found)
-        return effects + gathered(endings + in_any_order)
+        return effects + gathered(endings + in_any_order) + stretches.statements(db)
 
 
 def _history(db: sqlite3.Connection, event: Event) -> list[Finding]:
@@ -119,9 +121,3 @@ def _wants_a_fix(commands: list[Located], fault: Fault) -> bool:
     """Would it tell an agent anything to hear that nobody has fixed this?"""
     only_looks = all(command.call.purpose == "look" for command in commands)
     return fault.kind == "missing" or not (only_looks or fault.vague or fault.kind == "refused")
-
-
-def _learn(event: Event, work: list[Deed]) -> Lessons:
-    # An event that came late, through the spool, changes what those after it teach.
-    since = next((at for at, deed in enumerate(work) if deed.event.seq == event.seq), len(work))
-    return lessons_of(work, since)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...protocol.events import Fault
+from ...protocol.events import Event, Fault
 from ...protocol.findings import Finding, Learned, Missed
 from ...protocol.memory import Body, Draft, Source
 from ...protocol.text import digest, one_line
@@ -18,6 +18,14 @@ class Lessons:
     findings: list[Finding] = field(default_factory=list[Finding])
     ended: list[Fault] = field(default_factory=list[Fault])  # With a fix or without.
     left_behind: list[Fault] = field(default_factory=list[Fault])  # Not shown to have ended.
+    # Each fault whose command passed, with the event in which it did.
+    passes: list[tuple[Fault, Event]] = field(default_factory=list[tuple[Fault, Event]])
+
+
+def lessons_from(event: Event, work: Sequence[Deed]) -> Lessons:
+    # An event that came late, through the spool, changes what those after it teach.
+    since = next((at for at, deed in enumerate(work) if deed.event.seq == event.seq), len(work))
+    return lessons_of(work, since)
 
 
 def lessons_of(work: Sequence[Deed], since: int) -> Lessons:
@@ -35,6 +43,8 @@ def lessons_of(work: Sequence[Deed], since: int) -> Lessons:
                 lessons.findings.append(finding)
             if episode.passed is not None or isinstance(finding, Learned):
                 lessons.ended.append(episode.fault)
+            if episode.passed is not None:
+                lessons.passes.append((episode.fault, actions[episode.passed].event))
             if episode.ending == "passed" or finding:
                 during = actions[episode.failures[0] : end + 1]
                 lessons.findings.append(cases.of_failure([action.event for action in during]))

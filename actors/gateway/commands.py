@@ -66,7 +66,8 @@ class Router:
         if isinstance(request, Replay):
             return await self._replay(place, request, off)
         if isinstance(request, GetStatus):
-            return await self._status(place, conversation, off)
+            status = await self._status(place, conversation, off)
+            return await self._with_effects(status, request.days) if request.days else status
         if isinstance(request, DeclareUse):
             return await readings.note_use(db, place, conversation, request, self.now())
         if isinstance(request, Consult):
@@ -131,6 +132,15 @@ class Router:
         if command.folder_counts == "if known" and not places.is_known(command.cwd):
             raise HardwonError("The project is unknown: no hook has come from this folder.")
         return await places.of_command(command.cwd), ""
+
+    async def _with_effects(self, status: Status, days: int) -> Status:
+        from ...storage.effects import in_last_days  # Here, because no hook needs it.
+
+        now = self.now()
+        effects = await self.recorder.db.scan(
+            lambda db: in_last_days(db, status.project, days, now)
+        )
+        return replace(status, effects=effects)
 
     async def _status(self, place: Place, conversation: str, off: bool) -> Status:
         spool = self.recorder.spool

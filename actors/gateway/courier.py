@@ -12,7 +12,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Event, Prompted, Started
 from ...protocol.messages import Hook, Recall
 from ...protocol.packs import Pack
-from ...storage import memories, news, packs, showings
+from ...storage import failures, memories, news, packs, showings
 from ...storage.database import Database
 from ...storage.statements import Statement
 from .. import items, triggers
@@ -111,6 +111,7 @@ def _account(last: Recorded, answered: list[Event], pack: Pack) -> list[Statemen
         *showings.record(event, pack),
         packs.keep(event, pack, "own" if last.is_new else "again"),
         packs.carry([each for each in answered if each.seq != event.seq], event),
+        failures.note_answer(event, answered, pack),
         news.add(items.beside(event, pack, with_cards=not last.is_new)),
     ]
 

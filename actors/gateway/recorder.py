@@ -14,7 +14,7 @@ from ...protocol.errors import UnreadablePayload
 from ...protocol.events import AnyActivity, Compacted, Ended, Event, Observation, Ran, Started
 from ...protocol.messages import PROBE, Hook
 from ...protocol.text import digest, without_lone_surrogates
-from ...storage import journal, periods, showings
+from ...storage import failures, journal, periods, showings
 from ...storage.database import Database
 from ...storage.statements import Statement
 from .. import binding
@@ -114,6 +114,8 @@ class Recorder:
         returned = await self.db.write(statements)
         seq = returned[0][0] if returned else journal.seq_of(self.db.reader, conversation, call)
         is_new = any(not conflicted for _, conflicted in returned)
+        if returned and not is_new:
+            await self.db.write(failures.take_back(self.db.reader, conversation, seq))
         return Recorded(replace(event, seq=seq), is_new)
 
     def _note_hooked(self, event: Event, at: float) -> list[Statement]:

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from ...protocol.messages import LOSSES, Status
 from ...protocol.text import count
+from .. import effects
 from ..client import Client
 from ..home import data_folder
 from ..opening.consoles import Consoles
@@ -12,7 +13,7 @@ from ..output import report
 
 def status(args: Namespace) -> None:
     client = Client.here()
-    now = client.status()
+    now = client.status(args.days)
     rows = {
         "Project": now.root + " (off until `hardwon on`)" * now.is_off,
         "Events": f"{now.events:,} ({now.pending:,} pending)",
@@ -22,7 +23,10 @@ def status(args: Namespace) -> None:
         "Supervisor": f"pid {now.pid}",
         "Data": str(client.home),
     }
-    report(args, now, *(f"{name:<12} {value}" for name, value in rows.items()), *_warnings(now))
+    lines = [f"{name:<12} {value}" for name, value in rows.items()]
+    lines += ["", *effects.lines_of(now.effects)] if now.effects else []
+    warnings = _warnings(now)
+    report(args, now, *lines, *[""] * bool(warnings), *warnings)
 
 
 def _warnings(now: Status) -> list[str]:

@@ -140,7 +140,7 @@ EXAMPLES = {
         "hardwon skill rollback release --to 1",
     ],
     "jobs": ["hardwon jobs", "hardwon jobs run index"],
-    "status": ["hardwon status", "hardwon status --json"],
+    "status": ["hardwon status", "hardwon status --days 30", "hardwon status --json"],
     "doctor": ["hardwon doctor", "hardwon doctor --fix"],
     "stop": ["hardwon stop"],
     "semantic": ["hardwon semantic on", "hardwon semantic on --ollama nomic-embed-text"],

@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from .arguments import Commands, name
+from .arguments import Commands, limit, name
 from .tail import add_options
 
 
@@ -32,7 +32,12 @@ def add_to(commands: Commands) -> None:
         hosts.add_argument("--project", action="store_true", help="for this repository only")
         hosts.add_argument("--dry-run", action="store_true", help="only print the changes")
         hosts.add_argument("--yes", action="store_true", help="do not ask")
-    commands.add("status", "supervisor.status", "count this project's events and memories")
+    status = commands.add(
+        "status", "supervisor.status", "count this project's events, memories and effects"
+    )
+    status.add_argument(
+        "--days", type=limit, default=7, metavar="N", help="effects of the last N days; default: 7"
+    )
     commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
     tail = commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
     add_options(tail, _host)

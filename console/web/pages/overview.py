@@ -29,7 +29,7 @@ def page(visit: Visit) -> View:
     # The stumbles take as long as all the rest, and SQLite finds them on another core.
     with ThreadPoolExecutor(1) as pool:
         stumbles = pool.submit(visit.ask, ListStumbles(top_faults=_STUMBLES), list[Stumble])
-        status, overview = visit.client.status(), visit.ask(GetOverview(days=days), Overview)
+        status, overview = visit.client.status(days), visit.ask(GetOverview(days=days), Overview)
         hosts = [
             _connection(site, Path(status.root), overview.last_event_at.get(site.host))
             for site in sites_here(visit.client.home, status)
