@@ -129,6 +129,7 @@ def test_a_step_that_the_host_could_not_hear_points_to_the_one_that_carried_it(s
     assert report("PreInvocation") == ([fix], told)  # It is only rendered again.
     assert [s.memory for s in told[-1].pack.shown if s.memory] == [fix]
     assert [card.memory for item in replay(shop) for card in item.cards].count(fix) == 1
+    assert client_of(shop).status(7).effects.followed.with_card.failures == 1
 
 
 def test_the_overview_counts_each_day_and_times_hooks_without_a_write_for_each(shop):
