@@ -162,7 +162,7 @@ EXAMPLES = {
         "hardwon team install 90bc  # a teammate's skill",
     ],
     "jobs": ["hardwon jobs", "hardwon jobs run index"],
-    "status": ["hardwon status", "hardwon status --json"],
+    "status": ["hardwon status", "hardwon status --days 30", "hardwon status --json"],
     "doctor": ["hardwon doctor", "hardwon doctor --fix"],
     "stop": ["hardwon stop"],
     "semantic": ["hardwon semantic on", "hardwon semantic on --ollama nomic-embed-text"],
