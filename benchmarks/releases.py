@@ -10,13 +10,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+from . import seconds
 from .large_store import large_store
-
-
-def timed(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def main(memories=100_000):
@@ -24,9 +19,9 @@ def main(memories=100_000):
         chat, file = shop.chat(), shop.lab.data / "hardwon.db"
 
         def measure(name, work):
-            running, hooks = pool.submit(timed, work), []
+            running, hooks = pool.submit(seconds, work), []
             while not (running.done() and hooks):
-                hooks.append(timed(lambda: chat.passes("ls")) * 1000)
+                hooks.append(seconds(lambda: chat.passes("ls")) * 1000)
                 time.sleep(0.05)
             print(
                 f"{name:<34}{running.result():6.1f} s; hooks: median {statistics.median(hooks):.0f}"

@@ -7,7 +7,6 @@ Hardwon's own. Exits 1 if a target is missed.
 import itertools
 import statistics
 import sys
-import time
 
 from tests import skill_folders
 from tests.admin_lab import reviewer_for
@@ -16,18 +15,13 @@ from tests.mcp_client import serve
 from tests.skill_lab import NAME, Studio
 from tests.web_lab import console_of
 
+from . import seconds
 from .large_store import large_store
 from .speed import WORDS, ratios, text
 
 SKILLS, EPISODES, FILES, ROUNDS = 50, 100, 2_000, 31
 TARGETS = {"prompt, with a skill's card": 2.0, "prompt, with a draft's card": 2.0, "skill": 15}
 ASKED = "Please add the Dutch language to our greetings."
-
-
-def seconds(action):
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 def time_the_gate(studio):

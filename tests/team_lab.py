@@ -33,7 +33,8 @@ class Team:
         (root := self._lab.root / role).mkdir()
         self._labs.append(lab := Lab(root))
         lab.fork = self._lab.fork
-        lab.copy_installation(self._installed)
+        if self._installed:
+            lab.copy_installation(self._installed)
         lab.env |= self.pg.variables(self.database, role)
         if unaided:
             (lab.home / ".pgpass").write_text(f"*:*:*:{role}:{password_of(role)}\n")
