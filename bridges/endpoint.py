@@ -1,9 +1,8 @@
 """A provider that is any server of OpenAI's chat completions, such as Ollama or llama.cpp."""
 
-import ipaddress
 import re
 import ssl
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +13,7 @@ from msgspec import Struct, field, json
 from ..protocol.errors import UnreadablePayload
 from ..protocol.provider import LARGEST_REPLY, Access, Answer, Inquiry, Usage
 from ..protocol.text import without_lone_surrogates
+from .addresses import is_base_url, is_loopback, proxy_for
 from .answers import CUT_SHORT, Report, Tokens, is_refusal, judge, other_model, without_reply
 from .payloads import decode
 
@@ -68,14 +68,14 @@ class Endpoint:
     variables: tuple[str, ...] = ("SSL_CERT_FILE",)
 
     def why_unavailable(self, access: Access, model: str) -> str:
-        if not _is_base_url(access.endpoint):
+        if not is_base_url(access.endpoint):
             return "the endpoint is not a URL such as http://127.0.0.1:8080/v1"
         url, key = urlsplit(access.endpoint), access.environment.get(_KEY, "")
         if "@" in url.netloc:
             return f"the endpoint's URL holds a login: give a key as {_KEY} instead"
         if not re.fullmatch("[!-~]*", key):
             return f"{_KEY} holds a space or a character that no key has"
-        if key and url.scheme == "http" and not _is_loopback(access.endpoint):
+        if key and url.scheme == "http" and not is_loopback(access.endpoint):
             return f"a key is not sent to {url.hostname} in the clear: use https, or no key"
         return ""
 
@@ -129,7 +129,7 @@ async def _post(access: Access, request: dict[str, Any], inquiry: Inquiry) -> Re
                 trust_env=False,
                 follow_redirects=False,
                 verify=verify,
-                proxy=_proxy(url, access.environment),
+                proxy=proxy_for(url, access.environment),
                 timeout=httpx2.Timeout(None, connect=_CONNECTING_S),
             ) as client,
             client.stream("POST", url, content=json.encode(request), headers=headers) as reply,
@@ -181,30 +181,6 @@ def _read(status: int, body: str, inquiry: Inquiry) -> Report:
         tool="a function" if message.tool_calls else "",
         began=True,
     )
-
-
-def _is_base_url(text: str) -> bool:
-    with suppress(ValueError):
-        url = urlsplit(text)
-        is_web = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-        return is_web and not re.search(r"[\s?#]", text)
-    return False
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
-
-
-def _proxy(url: str, environment: Mapping[str, str]) -> str | None:
-    parts, given = urlsplit(url), {name.lower(): value for name, value in environment.items()}
-    spared = (name.strip().lstrip("*.").lower() for name in given.get("no_proxy", "").split(","))
-    is_spared = any(name and f".{parts.hostname}".endswith(f".{name}") for name in spared)
-    if is_spared or given.get("no_proxy") == "*" or _is_loopback(url):
-        return None
-    return given.get(f"{parts.scheme}_proxy") or None
 
 
 PROVIDER = Endpoint()

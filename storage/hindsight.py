@@ -1,0 +1,46 @@
+"""What Hindsight has of a project, and what it is to have."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ..protocol.hindsight import MOST_ATTEMPTS
+from ..protocol.memory import Memory
+from . import memories
+
+_OURS = "target = 'hindsight' AND project = ?1"
+_COPIED = f"SELECT id FROM dated_memories WHERE number IN (SELECT memory FROM copies WHERE {_OURS})"
+
+
+def knowledge(db: sqlite3.Connection, project: int) -> Iterator[Memory]:
+    """As the target's rule covers it. `sharing.why_not` still has its say."""
+    select = (
+        "SELECT number FROM memories WHERE project = ? AND state = 'active'"
+        " AND tier = 'knowledge' AND origin != 'teammate' ORDER BY number"
+    )
+    for row in db.execute(select, (project,)).fetchall():
+        yield from memories.load(db, [row])
+
+
+def copied(db: sqlite3.Connection, project: int) -> list[str]:
+    """Also those of which it is not known whether they arrived."""
+    return [id_ for (id_,) in db.execute(_COPIED, (project,))]
+
+
+def lapsed(db: sqlite3.Connection, project: int) -> list[str]:
+    """A memory expires by the clock with no write, so nothing has put these into the outbox."""
+    select = (
+        "SELECT id FROM dated_memories WHERE standing = 'expired' AND number IN ("
+        f"SELECT memory FROM copies WHERE {_OURS} AND expires_at IS NOT NULL"
+        f" EXCEPT SELECT memory FROM outbox WHERE {_OURS})"
+    )
+    return [id_ for (id_,) in db.execute(select, (project,))]
+
+
+def parked(db: sqlite3.Connection, project: int) -> dict[str, str]:
+    """Each with its last trouble."""
+    select = (
+        "SELECT (SELECT id FROM memories WHERE number = memory),"
+        " iif(trouble = '', 'the sync was cut off', trouble)"
+        f" FROM outbox WHERE {_OURS} AND attempts >= {MOST_ATTEMPTS}"
+    )
+    return dict(db.execute(select, (project,)))
