@@ -5,6 +5,9 @@ afterwards settles the outcome. A queued one could land after a later delete, an
 copy of its text in the server's log of operations.
 """
 
+# The client does not declare its public names.
+# pyright: reportPrivateImportUsage=false
+
 import asyncio
 from collections.abc import Coroutine, Generator, Mapping
 from contextlib import contextmanager, suppress
@@ -188,7 +191,7 @@ def connect(url: str, name: str, key: str, environment: Mapping[str, str]) -> Ge
     client.rest_client = connection = _Connection(configuration)
     client.user_agent = "hardwon"
     if key:
-        client.set_default_header("Authorization", f"Bearer {key}")
+        client.set_default_header("Authorization", f"Bearer {key}")  # pyright: ignore[reportUnknownMemberType]
     with asyncio.Runner() as runner:
         try:
             yield Bank(client, runner, name, key)

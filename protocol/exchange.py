@@ -110,7 +110,7 @@ class InstallSkill(Struct, tag="install_skill", frozen=True, kw_only=True):
 class Booking(Struct, frozen=True, kw_only=True):
     id: str
     entry: int  # Of the outbox. If the memory has changed again since, it stays there.
-    step: Literal["attempt", "settled", "failed"]
+    step: Literal["attempt", "unsent", "settled", "failed"]  # "unsent" takes an attempt back.
     copy: Copy | None = None  # Once it is settled. None if the target has nothing of it.
     trouble: str = ""
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 MOST_ATTEMPTS = 3
+NOT_STORED, NOT_DELETED = "not stored", "not deleted"  # How the trouble of a change begins.
 
 
 class Document(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
-from ..protocol.hindsight import MOST_ATTEMPTS
+from ..protocol.hindsight import MOST_ATTEMPTS, NOT_STORED
 from ..protocol.memory import Memory
 from . import memories
 
@@ -28,11 +28,13 @@ def copied(db: sqlite3.Connection, project: int) -> list[str]:
 
 def lapsed(db: sqlite3.Connection, project: int) -> list[str]:
     """A memory expires by the clock with no write, so nothing has put these into the outbox."""
-    select = (
-        "SELECT id FROM dated_memories WHERE standing = 'expired' AND number IN ("
-        f"SELECT memory FROM copies WHERE {_OURS} AND expires_at IS NOT NULL"
-        f" EXCEPT SELECT memory FROM outbox WHERE {_OURS})"
-    )
+    select = f"""
+    SELECT id FROM dated_memories WHERE project = ?1 AND expires_at IS NOT NULL
+    AND standing = 'expired' AND EXISTS (SELECT 1 FROM copies WHERE {_OURS} AND memory = number)
+    AND NOT EXISTS (
+        SELECT 1 FROM outbox WHERE {_OURS} AND memory = number
+        AND trouble NOT LIKE '{NOT_STORED}%'  -- The attempts of a write do not count for a delete.
+    )"""
     return [id_ for (id_,) in db.execute(select, (project,))]
 
 

@@ -104,15 +104,19 @@ def remove(target: TargetName, entries: Iterable[tuple[str, int]]) -> Statement:
 
 
 def book(target: TargetName, bookings: list[Booking]) -> list[Statement]:
-    attempts, settled, failed = (
+    attempts, unsent, settled, failed = (
         [each for each in bookings if each.step == step]
-        for step in ("attempt", "settled", "failed")
+        for step in ("attempt", "unsent", "settled", "failed")
     )
     return [
         copies.begin(target, (each.id for each in attempts)),
         Statement(
             f"UPDATE outbox SET attempts = attempts + 1 WHERE {_ONE} AND entry = ?",
             [(each.id, target, each.entry) for each in attempts],
+        ),
+        Statement(
+            f"UPDATE outbox SET attempts = max(attempts - 1, 0) WHERE {_ONE} AND entry = ?",
+            [(each.id, target, each.entry) for each in unsent],
         ),
         Statement(
             f"UPDATE outbox SET trouble = ? WHERE {_ONE} AND entry = ?",

@@ -49,7 +49,7 @@ class Desk:
 
     def run(self, *words):
         """In this process, since each new one would take a second to import the client."""
-        sys.argv = ["hardwon", "hindsight", *words]
+        sys.argv[1:] = ["hindsight", *words]
         self.seen.clear()
         return command_line.run(), *self.capsys.readouterr()
 
@@ -70,7 +70,9 @@ class Desk:
         return self.cli("enable", self.url, "--bank", self.bank, "--yes", *words)
 
     def there(self, method, path="", body=None):
-        status, said = rig.ask(self.server.url, method, f"/v1/default/banks/{self.bank}{path}", body)
+        status, said = rig.ask(
+            self.server.url, method, f"/v1/default/banks/{self.bank}{path}", body
+        )
         assert status == 200, said
         return said
 
@@ -90,7 +92,7 @@ class Desk:
 def desk(shop, server, capsys, monkeypatch):
     monkeypatch.setenv("HARDWON_HOME", str(shop.lab.data))
     monkeypatch.delenv(hindsight_bank.KEY, raising=False)
-    monkeypatch.setattr(sys, "argv", [])
+    monkeypatch.setattr(sys, "argv", [*sys.argv])
     monkeypatch.chdir(shop.path)
     shop.cli("off")  # So that no sync in the background meets a fault that is meant for a test's.
     desk = Desk(shop, server, capsys)
@@ -113,7 +115,9 @@ def test_the_bank_follows_what_is_published_and_no_model_works_there(desk):
         *({"key": verb, "title": f"On {verb}", "text": f"Quince {verb}s at dawn."} for verb in verbs),
         {"key": "kept", "title": "发布", "text": f"先运行 {shop.path}/migrate.sh，令牌是 PLACE", "error": "KeyError: 'quince'"},
     )  # fmt: skip
+    shop.cli("on")
     shop.remember("An agent thinks that quince is a pear.", **AS_AGENT)
+    shop.cli("off")
     shop.remember("I like my quince brief.", "--everywhere")
     # As if it had been stored before the catalogue knew such a secret.
     desk.alter("UPDATE revisions SET body = replace(body, 'PLACE', ?)", TOKEN)
@@ -208,6 +212,8 @@ def test_a_bank_that_would_set_a_model_to_work_gets_no_write(desk):
     model = {"name": "Fruit", "source_query": "fruit", "trigger": {"refresh_cron": "0 0 1 1 *"}}
     desk.there("POST", "/mental-models", model)
     assert "mental model “Fruit”" in refusal("enable", "--yes", "--configure")
+    desk.there("DELETE")
+    assert (desk.cli("disable", "--delete", "--yes")["left"], desk.writes()) == (0, [])
 
 
 def test_an_unknown_outcome_is_looked_up_and_the_third_failure_parks(desk, monkeypatch):
@@ -235,7 +241,6 @@ def test_an_unknown_outcome_is_looked_up_and_the_third_failure_parks(desk, monke
         assert (desk.writes(), desk.held()) == (writes, {first: "Damsons stain linen."})
 
     def hangs(_forward):
-        monkeypatch.setattr(bridge, "ANSWERING_S", 120)
         given_up.wait(60)
 
     def with_little_patience(path, forward):
@@ -248,9 +253,11 @@ def test_an_unknown_outcome_is_looked_up_and_the_third_failure_parks(desk, monke
     for _ in range(3):  # A server that turns the caller away has cost no attempt.
         desk.faults = [lambda _: (429, {})]
         assert "429" in desk.refusal("sync")
-    desk.faults, desk.on_read = [hangs, fails, fails], with_little_patience
+    desk.faults, desk.on_read = [hangs], with_little_patience
     desk.refusal("sync")
     given_up.set()
+    monkeypatch.setattr(bridge, "ANSWERING_S", 120)
+    desk.faults = [fails, fails]
     assert "no answer within" in desk.cli()["failing"][second]
     assert "did not take" in desk.refusal("sync")
     assert desk.seen[-3:] == ["GET", "POST", "GET"]
@@ -263,6 +270,13 @@ def test_an_unknown_outcome_is_looked_up_and_the_third_failure_parks(desk, monke
     assert f"{second} not stored: the server answered 500: out of order" in said
     assert "hardwon hindsight sync --retry" in said
     assert (desk.cli("sync", "--retry")["sent"], desk.cli()["parked"]) == (1, {})
+
+    # The old text of a parked revision goes when its day has come.
+    shop.cli("edit", third, "--revision", "1", "--text", "Bullaces keep till May.")
+    desk.faults = [fails] * 3
+    assert ["Parked" in desk.refusal("sync") for _ in range(3)] == [False, False, True]
+    desk.alter("UPDATE memories SET expires_at = 1 WHERE id = ?", third)
+    assert (desk.cli("sync")["deleted"], desk.held().keys()) == (1, {first, second})
 
     # What is revoked during a sync does not go, and an outage does not use up everyone's attempts.
     ids = [*shop.load(*({"key": k, "title": k, "text": f"Plum {k}."} for k in "abcdef")).values()]

@@ -14,7 +14,7 @@ from ...protocol.exchange import SetTarget, Target
 from ...protocol.hindsight import MOST_ATTEMPTS
 from ...protocol.text import ago, count, digest, one_line
 from ...storage import hindsight as stored
-from ...storage import targets
+from ...storage import outbox, targets
 from ..client import Client
 from ..exchange import hindsight as syncing
 from ..exchange import hindsight_bank as banks
@@ -71,7 +71,8 @@ def _enable(args: Namespace, session: Session) -> None:
     target, before = _target_from(args, session), session.target("hindsight")
     preview = documents.of_first_sync(session, target)
     if args.dry_run:
-        return _show(args, target, preview)
+        _show(args, target, preview)
+        return
     with banks.opened(target) as bank:
         changes = banks.inspect(bank, target)
         if changes and not args.configure:
@@ -141,7 +142,8 @@ def _sync(args: Namespace, session: Session) -> None:
     if not (target := session.target("hindsight")) or not target.is_on:
         raise HardwonError(_NOT_ON)
     if args.dry_run:
-        return _show(args, target, documents.of_next_sync(session, target, args.retry))
+        _show(args, target, documents.of_next_sync(session, target, args.retry))
+        return
     if args.retry:
         syncing.make_due(session, [*stored.parked(session.db, session.project)])
     _tell(args, target, syncing.sync(session, "check"))
@@ -152,7 +154,8 @@ def _disable(args: Namespace, session: Session) -> None:
         raise HardwonError(_NOT_ON)
     copied = stored.copied(session.db, session.project)
     if args.dry_run:
-        return _show(args, target, documents.Preview([], copied if args.delete else []))
+        _show(args, target, documents.Preview([], copied if args.delete else []))
+        return
     question = f"Delete {count(len(copied), 'document')} from the {banks.named(target)}?"
     if args.delete and copied and not args.yes and not confirmed(args, question):
         raise HardwonError("Nothing was changed. To go ahead, add --yes.")
@@ -182,11 +185,15 @@ def _left_behind(left: int) -> str:
 
 def _status(args: Namespace, session: Session) -> None:
     if not (target := session.target("hindsight")):
-        return report(args, {"is_on": False}, _NOT_ON)
+        report(args, {"is_on": False}, _NOT_ON)
+        return
     db, project = session.db, session.project
     with session.snapshot():
         standing, parked = targets.standing(db, project, target), stored.parked(db, project)
-        waiting = standing.due - len(parked) + len(stored.lapsed(db, project))
+        lapsed = [
+            id_ for id_ in stored.lapsed(db, project) if not outbox.holds(db, "hindsight", id_)
+        ]
+        waiting = standing.due - len(parked) + len(lapsed)
         left = len(stored.copied(db, project))
     failing = {id_: why for id_, why in standing.failing.items() if id_ not in parked}
     last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"

@@ -10,7 +10,15 @@ from msgspec.structs import replace
 
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import Booking, Copy, MakeDue, SetTarget, Target
-from ...protocol.hindsight import MOST_ATTEMPTS, Document, Failure, NotTaken, Unanswered
+from ...protocol.hindsight import (
+    MOST_ATTEMPTS,
+    NOT_DELETED,
+    NOT_STORED,
+    Document,
+    Failure,
+    NotTaken,
+    Unanswered,
+)
 from ...protocol.text import count
 from ...storage import hindsight, outbox
 from ...storage.outbox import Due
@@ -91,7 +99,7 @@ class _Delivery:
 
     def run(self) -> int:
         """Returns how many attempts failed."""
-        hindsight_bank.check(self.bank, self.target)
+        self._check()
         for done, (due, document) in enumerate(self._changes(), 1):
             # With no copy nothing was ever sent. Else an earlier outcome may be unknown.
             if due.copy and self._is_so(due, document):
@@ -102,8 +110,12 @@ class _Delivery:
             if self._failed_in_a_row >= _MOST_IN_A_ROW:
                 break
             if done % _CHECK_EVERY == 0:
-                hindsight_bank.check(self.bank, self.target)
+                self._check()
         return self._failed
+
+    def _check(self) -> None:
+        if self.target.is_on or self.bank.settings() is not None:  # One that is gone is empty.
+            hindsight_bank.check(self.bank, self.target)
 
     def _changes(self) -> Iterator[tuple[Due, Document | None]]:
         """Deletions first. Each is read at its turn, so nothing goes that was just withdrawn."""
@@ -141,7 +153,7 @@ class _Delivery:
             raise
         except Failure as failure:
             if not self._has_landed(due, document, failure):
-                said = f"{'not stored' if document else 'not deleted'}: {failure}"
+                said = f"{NOT_STORED if document else NOT_DELETED}: {failure}"
                 self._book(due, "failed", self.session.outward_text(said))
                 self._failed += 1
                 self._failed_in_a_row += 1

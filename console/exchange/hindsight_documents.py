@@ -42,15 +42,16 @@ def document_of(session: Session, memory: Memory, target: Target) -> Document:
 
 
 def of_next_sync(session: Session, target: Target, with_parked: bool) -> Preview:
-    preview = Preview([], hindsight.lapsed(session.db, session.project))
+    documents: list[Document] = []
+    deletions = {*hindsight.lapsed(session.db, session.project)}
     for due in (due for page in session.pages("hindsight") for due in page):
         if due.attempts >= MOST_ATTEMPTS and not with_parked:
             continue
         if belongs(due.memory, target):
-            preview.documents.append(document_of(session, due.memory, target))
+            documents.append(document_of(session, due.memory, target))
         elif due.copy:
-            preview.deletions.append(due.memory.id)
-    return preview
+            deletions.add(due.memory.id)
+    return Preview(documents, sorted(deletions))
 
 
 def of_first_sync(session: Session, target: Target) -> Preview:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from . import admin, governing, history, memories, running, skills, tasks, terminal, web
+from . import admin, governing, hindsight, history, memories, running, skills, tasks, terminal, web
 from .arguments import Commands
 from .parser import Parser, wrong_usage
 
@@ -10,7 +10,18 @@ from .parser import Parser, wrong_usage
 def commands_of(wanted: str | None = None) -> Commands:
     """With the parser of the command that is `wanted`, or of each."""
     commands = Commands(wanted)
-    for group in (terminal, running, web, memories, history, governing, tasks, admin, skills):
+    for group in (
+        terminal,
+        running,
+        web,
+        memories,
+        history,
+        governing,
+        tasks,
+        admin,
+        skills,
+        hindsight,
+    ):
         group.add_to(commands)
     return commands
 

@@ -28,6 +28,7 @@ GROUPS = {
         "task, guard, account-changed": "declare a task, and hold tool calls to it",
         "skill": "turn what works into a tested procedure",
         "admin, jobs, mcp": "a model's reviews; background work; MCP tools",
+        "hindsight": "keep published knowledge in a Hindsight bank",
     },
     "Look after it": {
         "status, doctor, stop": "count, check and repair; stop the supervisor",
@@ -138,6 +139,13 @@ EXAMPLES = {
         "hardwon skill repair release --attempts 2",
         "hardwon skill promote release",
         "hardwon skill rollback release --to 1",
+    ],
+    "hindsight": [
+        "hardwon hindsight enable http://127.0.0.1:8888 --dry-run",
+        "hardwon hindsight enable https://memory.example.com --key-file ~/.hindsight-key",
+        "hardwon hindsight",
+        "hardwon hindsight sync --retry",
+        "hardwon hindsight disable --delete",
     ],
     "jobs": ["hardwon jobs", "hardwon jobs run index"],
     "status": ["hardwon status", "hardwon status --json"],

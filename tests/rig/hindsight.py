@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -90,15 +89,14 @@ def _running(command, log, **options):
 
 def _start_postgres(stack, scratch):
     programs, data, port = FOLDER / "postgres/bin", scratch / "db", free_port()
-    user = {"env": {}, "cwd": scratch}
-    if os.geteuid() == 0:  # It refuses to run as root.
-        shutil.chown(scratch, "nobody")
-        user["user"] = "nobody"
+    clean = {"env": {"PATH": os.defpath}, "cwd": scratch}
+    # It refuses to run as root, and a user who really is another may not get into this checkout.
+    user = ["unshare", "--map-user=nobody"] * (os.geteuid() == 0)
     initdb = [programs / "initdb", "-D", data, "-U", "rig", "-A", "trust", "-E", "UTF8", "-N"]
-    subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **user)
+    subprocess.run([*user, *initdb], check=True, stdout=subprocess.DEVNULL, **clean)
     where = ["-h", "127.0.0.1", "-p", str(port)]
-    postgres = [programs / "postgres", "-D", data, "-F", "-k", "", *where]
-    stack.enter_context(_running(postgres, scratch / "postgres.log", **user))
+    postgres = [*user, programs / "postgres", "-D", data, "-F", "-k", "", *where]
+    stack.enter_context(_running(postgres, scratch / "postgres.log", **clean))
     eventually(lambda: subprocess.run([programs / "pg_isready", "-q", *where]).returncode == 0)
     return f"postgresql://rig@127.0.0.1:{port}/postgres"
 
@@ -212,7 +210,9 @@ class StandIn:
                 return reply(api.MentalModelListResponse, items=items, total=len(items), **page)
             case "POST", "memories":
                 [item] = checked(api.RetainRequest, body)["items"]
-                strategy = (config["retain_strategies"] or {}).get(config["retain_default_strategy"])
+                strategy = (config["retain_strategies"] or {}).get(
+                    config["retain_default_strategy"]
+                )
                 asks = (config | (strategy or {}))["retain_extraction_mode"] != "chunks"
                 self.chats += [item["content"]] * asks
                 documents[checked(api.MemoryItem, item)["document_id"]] = {
