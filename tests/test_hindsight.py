@@ -135,7 +135,8 @@ def test_the_bank_follows_what_is_published_and_no_model_works_there(desk):
         "发布\n先运行 ./migrate.sh，令牌是 [redacted]\nError: KeyError: 'quince'"
     )
     first = desk.there("GET", f"/documents/{shown[0]['id']}")
-    assert (first["document_metadata"], first["tags"]) == (shown[0]["metadata"], shown[0]["tags"])
+    assert first["document_metadata"] == shown[0]["metadata"]
+    assert sorted(first["tags"]) == shown[0]["tags"] == ["hardwon", "project:shop"]
 
     shop.cli("expire", ids["lapse"], "--on", "2999-01-01")
     assert desk.cli("sync")["sent"] == 1

@@ -27,8 +27,7 @@ GROUPS = {
     "Direct the work": {
         "task, guard, account-changed": "declare a task, and hold tool calls to it",
         "skill": "turn what works into a tested procedure",
-        "admin, jobs, mcp": "a model's reviews; background work; MCP tools",
-        "hindsight": "keep published knowledge in a Hindsight bank",
+        "admin, jobs, mcp, hindsight": "model reviews; jobs; MCP; a Hindsight bank",
     },
     "Look after it": {
         "status, doctor, stop": "count, check and repair; stop the supervisor",
