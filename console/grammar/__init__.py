@@ -5,6 +5,7 @@ from argparse import Namespace
 from . import (
     admin,
     governing,
+    hindsight,
     history,
     memories,
     releases,
@@ -19,7 +20,7 @@ from .arguments import Commands
 from .parser import Parser, wrong_usage
 
 _GROUPS = (
-    *(terminal, running, web, memories, history, governing),
+    *(terminal, running, web, memories, history, hindsight, governing),
     *(releases, tasks, admin, skills, team),
 )
 
