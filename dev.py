@@ -24,7 +24,7 @@ TASKS = {
     "lint": [["run", "ruff", "check"], ["run", "ruff", "format", "--check"], ["run", "pyright"]],
     "bench": [
         ["run", "python", "-m", f"benchmarks.{name}"]
-        for name in ("recall", "speed", "history", "web", "skills")
+        for name in ("recall", "speed", "history", "web", "skills", "team")
     ],
     "uv": [[]],
 }

@@ -106,9 +106,8 @@ def live(number, folder, hub, redactor, works):
     pg, database, project = hub
     rng, role = random.Random(f"{number} {works}"), f"member{number}"
     with closing(Member(folder / role, redactor).join(pg, database, project, role)) as member:
-        for _ in range(3 * bool(works)):
-            # All work on the same few, so that they collide.
-            id_ = rng.choice([*member.view()][:CONTESTED] or [""])
+        contested = sorted(member.view())[:CONTESTED]  # All work on the same few, and collide.
+        for id_ in rng.choices(contested, k=3) if works and contested else ():
             action = rng.choices(["edit", "dispute", "dismiss", "revoke"], [40, 4, 20, 0.2])[0]
             with suppress(HardwonError):  # It does not fit the memory's state.
                 if action == "edit":

@@ -15,6 +15,7 @@ from hardwon.storage import migrations, opening
 from .faults import rows
 from .lab import AS_AGENT, eventually, ids, missing
 from .mcp_client import serve
+from .schemas import step_in
 
 DIVISION = 'Traceback (most recent call last):\n  File "app.py", line 3, in total\n    1 / 0\nZeroDivisionError: division by zero'
 
@@ -106,7 +107,8 @@ def test_withdrawals_and_off_outlast_a_damaged_database_a_move_and_an_erasure(sh
 def test_a_migration_makes_a_backup_first(tmp_path, monkeypatch):
     with closing(opening.prepare(file := tmp_path / "hardwon.db")) as db:
         db.execute("INSERT INTO roots VALUES ('/shop', 1)")
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, "DELETE FROM roots"])
+    steps = [*migrations.MIGRATIONS, step_in(tmp_path, "DELETE FROM roots")]
+    monkeypatch.setattr(migrations, "MIGRATIONS", steps)
     for _ in range(2):
         opening.prepare(file).close()
     (copy,) = tmp_path.glob("backups/*")

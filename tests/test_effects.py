@@ -19,7 +19,6 @@ from hardwon.storage import (
     effects,
     failures,
     journal,
-    migrations,
     packs,
     retention,
     showings,
@@ -29,6 +28,7 @@ from hardwon.storage.opening import prepare
 
 from .feed_lab import client_of, hook, passing, send, spool
 from .lab import AS_AGENT, ids, missing
+from .schemas import go_back_before
 from .test_insight import DAY, stopped_database
 from .web_lab import console_of
 
@@ -243,11 +243,7 @@ def test_work_from_before_the_counting_is_not_shown_as_none(shop):
     chat = shop.chat()
     chat.fails("python app.py", missing("yaml"))
     with stopped_database(shop) as db:
-        version = migrations.MIGRATIONS.index(migrations.EFFECTS)
-        since = "".join(migrations.MIGRATIONS[version:])
-        for made in re.findall(r"CREATE ((?:TABLE|INDEX|TRIGGER) \w+)", since):
-            db.execute(f"DROP {made.replace(' ', ' IF EXISTS ')}")
-        db.execute(f"PRAGMA user_version = {version}")
+        go_back_before(db, "effects")
     shop.status()
     chat.passes("python app.py")  # To count only the old failures that pass would flatter.
     assert groups(shop) == [NONE] * 3

@@ -1,6 +1,5 @@
 """What the console is told: figures, lists, and why each step did or did not get a card."""
 
-import re
 import sqlite3
 import time
 from contextlib import closing, contextmanager
@@ -22,12 +21,13 @@ from hardwon.protocol.insight import (
     Timeline,
 )
 from hardwon.protocol.messages import Hook, ListStumbles, Stumble
-from hardwon.storage import ledger, migrations
+from hardwon.storage import ledger
 
 from . import test_antigravity
 from .faults import rows
 from .feed_lab import client_of, hook, replay, send, spool
 from .lab import eventually, ids, missing
+from .schemas import go_back_before
 from .transcripts import ClaudeLog, absorb
 
 DAY = 86_400
@@ -223,12 +223,8 @@ def test_an_older_database_gets_its_figures_and_its_ledger_in_the_feed(shop):
     call = Call(id="1", project=1, packet="k_1", at=at, reserved=1_500, **fields)
     with stopped_database(shop) as db:
         db.executemany(*ledger.save(call))
-        version = migrations.MIGRATIONS.index(migrations.CONSOLE)
-        since = "".join(migrations.MIGRATIONS[version:])
-        for made in re.findall(r"CREATE ((?:TABLE|INDEX|TRIGGER) \w+)", since):
-            db.execute(f"DROP {made.replace(' ', ' IF EXISTS ')}")
+        go_back_before(db, "console")
         db.execute("ALTER TABLE events DROP was_spooled")
-        db.execute(f"PRAGMA user_version = {version}")
     assert (totals(shop, *figures, "tokens"), conversations(shop)) == ([*before, 1_500], known)
     assert [step.cause for step in timeline(shop, known[0].id).steps] == ["not kept"]
     *_, review, last = (item for item in replay(shop) if item.project)

@@ -17,6 +17,7 @@ from hardwon.protocol.errors import HardwonError
 from hardwon.storage import migrations
 
 from .lab import Lab, children, eventually, missing
+from .schemas import step_in
 
 
 async def stand_in(_cause):
@@ -151,7 +152,8 @@ def test_a_newer_database_is_refused(shop):
 
 def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkeypatch):
     def migrate(*later):
-        monkeypatch.setattr(migrations, "MIGRATIONS", [migrations.FIRST_SCHEMA, *later])
+        steps = [migrations.MIGRATIONS[0], *(step_in(tmp_path, sql) for sql in later)]
+        monkeypatch.setattr(migrations, "MIGRATIONS", steps)
         with closing(sqlite3.connect(tmp_path / "db", isolation_level=None)) as db:
             migrations.migrate(db)
             db.execute("INSERT INTO roots (root, project) VALUES (?, 1)", [f"/{len(later)}"])

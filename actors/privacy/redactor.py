@@ -16,10 +16,11 @@ DROPPED = "[text dropped by the redactor]"
 _MOST_ECHOES = 20
 
 
-def _options(*, keywords: bool) -> re2.Options:
+def _options(*, keywords: bool, groups: bool = True) -> re2.Options:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1  # Secrets are ASCII, and this compiles faster.
     options.literal, options.case_sensitive, options.log_errors = keywords, not keywords, False
+    options.never_capture = not groups
     return options
 
 
@@ -28,6 +29,11 @@ class Redactor:
         self._rules = rules
         self._compiled: dict[int, re2._Regexp] = {}  # pyright: ignore[reportPrivateUsage]
         self._always = {number for number, rule in enumerate(rules) if not rule.keywords}
+        # One search for all of them, as a search costs more to begin than to carry out.
+        any_of_them = "|".join(f"(?:{rules[number].pattern})" for number in sorted(self._always))
+        self._any_of_them = re2.compile(
+            any_of_them.encode(), _options(keywords=False, groups=False)
+        )
         by_keyword: dict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
             for keyword in rule.keywords:
@@ -64,7 +70,8 @@ class Redactor:
 
     def _spans(self, text: bytes) -> Iterator[tuple[int, int]]:
         hits = self._keywords.Match(text) or ()
-        for number in self._always.union(*(self._rules_of_keyword[hit] for hit in hits)):
+        always = self._always if self._any_of_them.search(text) else set[int]()
+        for number in always.union(*(self._rules_of_keyword[hit] for hit in hits)):
             rule = self._rules[number]
             if not (pattern := self._compiled.get(number)):
                 pattern = re2.compile(rule.pattern.encode(), _options(keywords=False))

@@ -12,25 +12,22 @@ GROUPS = {
         "history": "learn from the project's past, with no model",
     },
     "See what it knows and does": {
-        "overview, tail": "on one screen, or as it happens",
-        "web, open": "the console, in your browser",
+        "overview, tail, web, open": "on one screen, live, or in your browser",
         "search, show": "find memories; read one with its evidence",
         "why, stumbles": "why a card came or not; what keeps failing",
     },
-    "Teach and correct it": {
+    "Teach, correct and share it": {
         "remember, import, export": "store notes of your own, and move them",
         "review, cases, hints": "decide what waits for you",
         "edit, supersede, expire": "bring a memory up to date",
-        "dispute, dismiss, release": "doubt a memory, settle it; roll all back",
+        "dispute, dismiss, release": "doubt one, settle that; roll all back",
         "revoke, restore, forget": "withdraw one, bring it back, or erase it",
-    },
-    "Share it": {
-        "team": "one memory for all, through PostgreSQL",
+        "team, hindsight": "sync with your team; send to Hindsight",
     },
     "Direct the work": {
         "task, guard, account-changed": "declare a task, and hold tool calls to it",
         "skill": "turn what works into a tested procedure",
-        "admin, jobs, mcp, hindsight": "model reviews; jobs; MCP; a Hindsight bank",
+        "admin, jobs, mcp": "a model's reviews; background work; MCP tools",
     },
     "Look after it": {
         "status, doctor, stop": "count, check and repair; stop the supervisor",

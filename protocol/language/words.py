@@ -58,9 +58,17 @@ def terms_of(text: str) -> list[str]:
     return [term for word in words_of(text) for term in (word.term, *word.parts)]
 
 
-@lru_cache(maxsize=4096)
-def _remembered(token: str) -> tuple[Word, ...]:
+def _words_in(token: str) -> tuple[Word, ...]:
     return tuple(_read(token))
+
+
+_remembered = lru_cache(maxsize=4096)(_words_in)
+
+
+def remember_more_words() -> None:
+    """For a process that reads a great deal, and has some 30 MB to spare."""
+    global _remembered
+    _remembered = lru_cache(maxsize=65_536)(_words_in)
 
 
 def _read(token: str) -> Iterator[Word]:

@@ -9,6 +9,7 @@ class Options:
     case_sensitive: bool
     encoding: Encoding
     literal: bool
+    never_capture: bool
     log_errors: bool
     max_mem: int
 
@@ -17,6 +18,7 @@ class _Match:
 
 class _Regexp:
     groups: int
+    def search(self, text: bytes) -> _Match | None: ...
     def finditer(self, text: bytes) -> Iterator[_Match]: ...
 
 class Set:
