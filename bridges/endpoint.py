@@ -75,7 +75,7 @@ class Endpoint:
             return f"the endpoint's URL holds a login: give a key as {_KEY} instead"
         if not re.fullmatch("[!-~]*", key):
             return f"{_KEY} holds a space or a character that no key has"
-        if key and url.scheme == "http" and not _is_loopback(access.endpoint):
+        if key and url.scheme == "http" and not is_loopback(access.endpoint):
             return f"a key is not sent to {url.hostname} in the clear: use https, or no key"
         return ""
 
@@ -191,7 +191,7 @@ def _is_base_url(text: str) -> bool:
     return False
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
@@ -202,7 +202,7 @@ def _proxy(url: str, environment: Mapping[str, str]) -> str | None:
     parts, given = urlsplit(url), {name.lower(): value for name, value in environment.items()}
     spared = (name.strip().lstrip("*.").lower() for name in given.get("no_proxy", "").split(","))
     is_spared = any(name and f".{parts.hostname}".endswith(f".{name}") for name in spared)
-    if is_spared or given.get("no_proxy") == "*" or _is_loopback(url):
+    if is_spared or given.get("no_proxy") == "*" or is_loopback(url):
         return None
     return given.get(f"{parts.scheme}_proxy") or None
 

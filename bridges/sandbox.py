@@ -13,7 +13,7 @@ from pathlib import Path
 import trio
 
 from ..protocol.errors import HardwonError
-from ..protocol.runs import Exit, Sandbox, SandboxName
+from ..protocol.runs import Exit, SandboxName
 from ..protocol.text import one_line
 from . import confinement
 from .headless import running
@@ -24,7 +24,7 @@ _PROBE_S = 20
 _ON_WINDOWS = ("SYSTEMROOT", "COMSPEC", "PATHEXT")  # Little starts there without them.
 
 
-def find_sandbox(hidden: Sequence[Path]) -> Sandbox:
+def find_sandbox(hidden: Sequence[Path]) -> "Shell":
     """It is tried, since a container or a security module may forbid what is installed."""
     hidden = [real(folder) for folder in hidden]
     name, program = (

@@ -1,6 +1,7 @@
 """OpenCode, of either generation, as a provider."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ..headless.texts import model_option, prompt_for, records, with_schema
 from ..payloads import convert, decode
 
 _AGENT = "hardwon-admin"
-_INLINE = "OPENCODE_CONFIG_CONTENT"
+INLINE = "OPENCODE_CONFIG_CONTENT"
 _LOGGED_ERROR = re.compile(rb'message=(?:"stream error"|failed) .{0,500}?error="([^"\n]*)')
 # In version 2 a rule that denies every tool still leaves one on offer.
 _PLUGIN = """
@@ -94,7 +95,7 @@ class OpenCode(Headless):
     async def command(self, inquiry: Inquiry, site: Site) -> Command:
         if not (version := re.search(r"(\d+)\.\d+", await site.output_of("--version"))):
             raise HardwonError("`opencode --version` names no version")
-        config = _inline_config(site)
+        config = inline_config(site.environment)
         # In a file, because the text of the settings has its `{env:…}` and `{file:…}` filled in.
         prompt = Path(site.write("instructions.md", with_schema(inquiry))).as_posix()
         agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": {"*": "deny"}}
@@ -115,7 +116,7 @@ class OpenCode(Headless):
             code = f"const MOST_OUTPUT = {inquiry.most_output};{_PLUGIN}"
             plugin = Path(site.write("plugin/index.js", code)).parent
             config["plugins"] = [*config.get("plugins", []), "-hardwon", str(plugin)]
-        variables[_INLINE] = json.encode(config).decode()
+        variables[INLINE] = json.encode(config).decode()
         return Command([*arguments, *model_option(inquiry)], variables, prompt_for(inquiry))
 
     def read(self, seen: Run, inquiry: Inquiry) -> Report | None:
@@ -148,12 +149,12 @@ class OpenCode(Headless):
                 await site.output_of("session", "delete", "--standalone", session.id)
 
 
-def _inline_config(site: Site) -> Settings:
+def inline_config(environment: Mapping[str, str]) -> Settings:
     try:
-        config = decode(site.environment.get(_INLINE) or "{}", Settings)
+        config = decode(environment.get(INLINE) or "{}", Settings)
         convert(config, _Config)
     except UnreadablePayload as error:
-        raise HardwonError(f"{_INLINE} must be plain JSON: {error}") from None
+        raise HardwonError(f"{INLINE} must be plain JSON: {error}") from None
     return config
 
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from . import admin, governing, history, memories, running, skills, tasks, terminal, web
+from . import admin, evaluation, governing, history, memories, running, skills, tasks, terminal, web
 from .arguments import Commands
 from .parser import Parser, wrong_usage
 
@@ -12,6 +12,7 @@ def commands_of(wanted: str | None = None) -> Commands:
     commands = Commands(wanted)
     for group in (terminal, running, web, memories, history, governing, tasks, admin, skills):
         group.add_to(commands)
+    evaluation.add_to(commands)
     return commands
 
 

@@ -15,7 +15,7 @@ GROUPS = {
         "overview, tail": "on one screen, or as it happens",
         "web, open": "the console, in your browser",
         "search, show": "find memories; read one with its evidence",
-        "why, stumbles": "why a card came or not; what keeps failing",
+        "why, stumbles, eval": "why a card came; what fails; whether it helps",
     },
     "Teach and correct it": {
         "remember, import, export": "store notes of your own, and move them",
@@ -85,6 +85,12 @@ EXAMPLES = {
         "hardwon stumbles",
         "hardwon stumbles --rule 1",
         "hardwon stumbles --write 2 --to CLAUDE.md",
+    ],
+    "eval": [
+        "hardwon eval run --host codex  # the shipped suite; says what it spends, and asks",
+        "hardwon eval freeze shop --suite tasks.toml --host claude-code --repeats 3",
+        "hardwon eval run shop",
+        "hardwon eval report shop --json",
     ],
     "remember": [
         "hardwon remember 'Install with pnpm, never with npm.'",

@@ -3,8 +3,9 @@
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from ...protocol import paths
 from ...protocol.errors import HardwonError
@@ -21,24 +22,31 @@ _KEYS = ("name", "prompt", "check", "folder", "commit", "protect", "locked")
 _LONGEST_NAME = 80
 
 Table = dict[str, Any]
+T = TypeVar("T")
 
 
 def read_cases(file: Path, skill: str) -> list[TestCase]:
+    return read_each(file, _KEYS, lambda table, name: _case(table, file, skill, name), "added")
+
+
+def read_each(
+    file: Path, keys: tuple[str, ...], read: Callable[[Table, str], T], verb: str
+) -> list[T]:
     """All of them, or an error that names the first bad one."""
     text, where = text_in(file), str(file)
-    cases: dict[str, TestCase] = {}
+    cases: dict[str, T] = {}
     try:
         for number, table in enumerate(_tables(text), 1):
             where = f"{file}, case {number}"
-            table = _with_keys(table, _KEYS)
-            if name := one_line(_text(table, "name", _LONGEST_NAME), _LONGEST_NAME):
+            table = _with_keys(table, keys)
+            if name := one_line(text_of(table, "name", _LONGEST_NAME), _LONGEST_NAME):
                 where += f" ({name})"
             name = name or f"{one_line(file.stem, 60)}-{number}"
             if name in cases:
                 raise HardwonError("An earlier case has the same `name`.")
-            cases[name] = _case(table, file, skill, name)
+            cases[name] = read(table, name)
     except HardwonError as error:
-        raise HardwonError(f"{where}: {error} Nothing was added.") from None
+        raise HardwonError(f"{where}: {error} Nothing was {verb}.") from None
     return list(cases.values())
 
 
@@ -70,26 +78,30 @@ def _with_keys(table: Table, known: tuple[str, ...]) -> Table:
 
 
 def _case(table: Table, file: Path, skill: str, name: str) -> TestCase:
-    prompt, check = _text(table, "prompt", LONGEST_PROMPT), _texts(table, "check")
+    exercise = exercise_of(table, file)
+    if not isinstance(locked := table.get("locked", False), bool):
+        raise HardwonError("`locked` must be true or false, with no quotes.")
+    return TestCase(skill=skill, name=name, exercise=exercise, by="person", locked=locked)
+
+
+def exercise_of(table: Table, file: Path) -> Exercise:
+    prompt, check = text_of(table, "prompt", LONGEST_PROMPT), texts_of(table, "check")
     if not prompt:
         raise HardwonError("It needs a `prompt`: what the agent is asked to do.")
     if not check:
         raise HardwonError("It needs a `check`: a command that exits with 0 if the work is right.")
     if any(part.startswith("-") for part in check):
         raise HardwonError("Each item of `check` is a whole command, and not one of its words.")
-    protect = [PurePosixPath(path) for path in _texts(table, "protect")]
+    protect = [PurePosixPath(path) for path in texts_of(table, "protect")]
     if outside := [path for path in protect if path.is_absolute() or ".." in path.parts]:
         raise HardwonError(f"`protect` takes paths inside the folder, and not {outside[0]}.")
-    if not isinstance(locked := table.get("locked", False), bool):
-        raise HardwonError("`locked` must be true or false, with no quotes.")
-    exercise = Exercise(
+    return Exercise(
         prompt=prompt, start=_start(table, file), check=check, protect=tuple(map(str, protect))
     )
-    return TestCase(skill=skill, name=name, exercise=exercise, by="person", locked=locked)
 
 
 def _start(table: Table, file: Path) -> Start:
-    given, commit = _text(table, "folder"), _text(table, "commit")
+    given, commit = text_of(table, "folder"), text_of(table, "commit")
     if not given:
         if commit:
             raise HardwonError("`commit` needs a `folder` in the repository.")
@@ -104,11 +116,11 @@ def _start(table: Table, file: Path) -> Start:
     return Start(folder=folder, commit=commit, without=(paths.real(str(file)),))
 
 
-def _text(table: Table, key: str, longest: int = LONGEST_PROMPT) -> str:
+def text_of(table: Table, key: str, longest: int = LONGEST_PROMPT) -> str:
     return _checked(table.get(key, ""), key, longest)
 
 
-def _texts(table: Table, key: str) -> tuple[str, ...]:
+def texts_of(table: Table, key: str) -> tuple[str, ...]:
     if len(given := _listed(table.get(key, []))) > MOST_CASES:
         raise HardwonError(f"`{key}` has more than {MOST_CASES} items.")
     return tuple(filter(None, (_checked(each, key, LONGEST_PROMPT) for each in given)))

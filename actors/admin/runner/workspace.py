@@ -98,15 +98,15 @@ def restore(trial: Trial, twin: Path) -> None:
 def why_tampered(trial: Trial) -> str:
     start = _at_the_start(trial)
     protected = [_relative("", path) for path in trial.exercise.protect]
-    of_the_check = _run_by(trial.exercise.check, list(start))
+    of_the_check = run_by(trial.exercise.check, list(start))
 
     def counts(path: str) -> bool:
-        return path in of_the_check or _is_below(path, protected)
+        return path in of_the_check or is_below(path, protected)
 
     before = {path: hash_ for path, hash_ in start.items() if counts(path)}
     if not (path := min(_differences(before, _hashes(trial.work, counts)), default="")):
         return ""
-    return f"{'protected' if _is_below(path, protected) else 'check'} file changed: {shown(path)}"
+    return f"{'protected' if is_below(path, protected) else 'check'} file changed: {shown(path)}"
 
 
 def shown(path: str) -> str:
@@ -118,11 +118,11 @@ def _relative(folder: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(folder, paths.canonical(path)))
 
 
-def _is_below(path: str, places: Sequence[str]) -> bool:
+def is_below(path: str, places: Sequence[str]) -> bool:
     return any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
 
 
-def _run_by(check: Sequence[str], files: Sequence[str]) -> set[str]:
+def run_by(check: Sequence[str], files: Sequence[str]) -> set[str]:
     """The scripts that a check names, and the test files where it runs tests."""
     found = set[str]()
     tests = [path for path in files if re.search(TEST_FILE, path)]
@@ -134,6 +134,6 @@ def _run_by(check: Sequence[str], files: Sequence[str]) -> set[str]:
             named = (path.partition("::")[0].removesuffix("...") for path in call.paths or ["."])
             places = [_relative(part.folder, path) for path in named]
             # `python -m unittest tests.test_a` names no file, and might run any.
-            chosen = [path for path in tests if _is_below(path, places)] or tests
+            chosen = [path for path in tests if is_below(path, places)] or tests
             found.update(chosen, (path for path in tests if path.endswith("conftest.py")))
     return found.intersection(files)

@@ -1,0 +1,1 @@
+"""The paired evaluation: the same tasks with and without memory."""

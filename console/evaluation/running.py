@@ -1,0 +1,78 @@
+"""`eval run`: the runs that are still to be made, one after another."""
+
+import os
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from ...actors.privacy.redactor import Redactor
+from ...actors.privacy.rules import load_rules
+from ...bridges.hook_client import take_lock
+from ...protocol.errors import HardwonError
+from .agent import Agent
+from .folder import AFRESH, Folder
+from .one_run import Runner
+from .records import Attempt, Frozen, Slot
+from .schedule import slots_of
+from .scratch import Scratch
+
+_NAMES = {
+    "hardwon": "Hardwon's version",
+    "program": "The agent's program",
+    "model": "The model",
+    "settings": "The way to the model, in the host's settings or the environment,",
+    "sandbox": "The sandbox",
+}
+
+
+@contextmanager
+def alone_in(folder: Folder) -> Generator[None]:
+    if (lock := take_lock(str(folder.path))) is None:
+        raise HardwonError(f"{folder.path} is being run already. Wait for that to end.")
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def refuse_drift(frozen: Frozen, agent: Agent) -> None:
+    then, now = asdict(frozen.subject), asdict(agent.subject())
+    for key, name in _NAMES.items():
+        if then[key] != now[key]:
+            is_a_hash = key == "settings" or (key == "program" and frozen.terms.command)
+            change = "" if is_a_hash else f", from {then[key]!r} to {now[key]!r}"
+            raise HardwonError(f"{name} has changed since it was frozen{change}. {AFRESH}")
+
+
+def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:
+    done = {each.number for each in attempts if each.counts}
+    return [slot for slot in slots_of(frozen) if slot.number not in done]
+
+
+def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> Iterator[Attempt]:
+    runner, attempts = (
+        Runner(folder, frozen, agent, Redactor(load_rules())),
+        folder.attempts(frozen),
+    )
+    for left in (each for each in attempts if each.scratch):
+        runner.tidy(left, Scratch(Path(left.scratch)))
+    made, spent = Counter(each.number for each in attempts), 0
+    for place, slot in enumerate(pending(frozen, attempts)):
+        if spent >= tokens:
+            raise HardwonError(f"It stopped after {spent:,} tokens. To go on, run it again.")
+        if place and slot.number % 2 and not frozen.terms.command:  # Hosts update themselves.
+            refuse_drift(frozen, agent)
+        attempt = runner.run(slot, made[slot.number] + 1)
+        if attempt.ending == "refused":
+            advice = (
+                f" {agent.worker.login_advice}" if agent.worker and not attempt.tool_calls else ""
+            )
+            raise HardwonError(
+                f"Run {slot.number} was turned away: {attempt.reason.rstrip('.')}. Mend that and "
+                f"run this again, which goes on there.{advice}"
+            )
+        spent += attempt.worker_tokens or 0
+        yield attempt
