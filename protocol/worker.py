@@ -52,6 +52,10 @@ class Worker(Protocol):
         """It reads the user's settings and environment, and changes nothing."""
         ...
 
+    def at_home(self, home: Path) -> Mapping[str, str]:
+        """The variables, beside HOME, with which it keeps to that home."""
+        ...
+
     def own_sandbox(self) -> str:
         """What that lets the agent do, in a sentence. Empty if the host has none here."""
         ...

@@ -48,7 +48,7 @@ class Script:
         yield f"{change} && {command}"
         if not fix:
             return
-        if card := re.search(r"(?:was gone after|passed as): (.*)", self.heard):
+        if card := re.search(r"(?:was gone after|passed as):(.*(?:\n +\d\. .*)*)", self.heard):
             fix = " && ".join(re.findall("`(.*?)`", card[1]))
         else:
             yield "git ls-files"

@@ -77,7 +77,7 @@ class Codex(Working):
         sandbox = "workspace-write" if assignment.is_sandboxed else "danger-full-access"
         model = [f"--model={assignment.model}"] * bool(assignment.model)
         arguments = ["exec", "--json", f"--sandbox={sandbox}", *model, "-"]
-        return Launch(arguments, {"CODEX_HOME": str(folder)}, assignment.prompt)
+        return Launch(arguments, {}, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:
         items = (record.item for record in records(out, _Record))

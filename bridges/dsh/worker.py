@@ -1,5 +1,7 @@
 """DeepSeek Harness at work on a task of an evaluation."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, cast
 
 import yaml
@@ -62,6 +64,9 @@ class Dsh(Working):
         saved = logins(BRIDGE.folder(), ".dsh", ".credentials.yaml")
         return Service(settings, variables("DEEPSEEK_*", *named), saved, default)
 
+    def at_home(self, home: Path) -> Mapping[str, str]:
+        return {"DSH_HOME": str(home / ".dsh")}
+
     def own_sandbox(self) -> str:
         return (
             "In DSH's sandbox it can read your files and use the network, and write only in its "
@@ -81,7 +86,7 @@ class Dsh(Working):
         mode = "workspace-write" if assignment.is_sandboxed else "danger-full-access"
         return Launch(
             ["--profile", "headless", "--patch", str(patch), "--json"],
-            {"DSH_HOME": str(assignment.home / ".dsh"), "DSH_PERMISSION_MODE": mode},
+            {"DSH_PERMISSION_MODE": mode},
             assignment.prompt,
         )
 

@@ -40,14 +40,13 @@ if sys.platform == "win32":
             ("memory", ctypes.c_size_t * 4),
         )
 
-    def _take_charge() -> None:
+    def _take_charge(yields: bool) -> None:
         """All that it starts is in its job, whose only handle closes when it exits."""
         kernel = ctypes.WinDLL("kernel32", use_last_error=True)
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
         job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        limits = _Limits(
-            flags=_KILL_ON_CLOSE | _PRIORITY_CLASS, priority=subprocess.BELOW_NORMAL_PRIORITY_CLASS
-        )
+        flags = _KILL_ON_CLOSE | _PRIORITY_CLASS * yields
+        limits = _Limits(flags=flags, priority=subprocess.BELOW_NORMAL_PRIORITY_CLASS)
         given = (_EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
         if not (
             kernel.SetInformationJobObject(job, *given)
@@ -60,8 +59,8 @@ if sys.platform == "win32":
 
 else:
 
-    def _take_charge() -> None:
-        os.nice(10)
+    def _take_charge(yields: bool) -> None:
+        os.nice(10 * yields)
         if sys.platform == "linux" and ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
             raise OSError("this system does not let a process adopt its descendants")
 
@@ -127,7 +126,7 @@ def _keep() -> None:
     order, over = json.loads(sys.stdin.buffer.readline()), threading.Event()
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     try:
-        _take_charge()
+        _take_charge(order.get("yields", True))
         program = subprocess.Popen(
             order["argv"],
             env=order["environment"],

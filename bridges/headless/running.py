@@ -52,6 +52,7 @@ async def run(
     on_start: Callable[[], Awaitable[None]] = _nothing,
     is_whole: Callable[[Run], bool] = lambda _: False,
     largest: int = LARGEST_REPLY,
+    yields: bool = True,  # To other work, by a low priority.
 ) -> Run:
     """`is_whole` says whether all has been printed that is worth waiting for."""
     seen = Run()
@@ -88,7 +89,7 @@ async def run(
     try:
         with trio.move_on_at(deadline) as limit:
             order = {"argv": argv, "environment": dict(environment), "folder": str(folder)}
-            await _send(process.stdin, order)
+            await _send(process.stdin, order | {"yields": yields})
             while b"\n" not in seen.err and (data := await process.stderr.receive_some()):
                 seen.err += data
             if seen.err.startswith(keeper.STARTED):

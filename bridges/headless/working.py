@@ -30,6 +30,9 @@ class Working:
             raise HardwonError(f"Nothing can be run: {why}.")
         return self.provider.find(os.environ) or self.provider.program
 
+    def at_home(self, home: Path) -> Mapping[str, str]:
+        return {}
+
     def own_sandbox(self) -> str:
         return ""
 

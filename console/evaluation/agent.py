@@ -94,8 +94,11 @@ class Agent:
             files = (Path(word) for word in self.program if os.path.isabs(word))
             return hash_of([hash_of_file(file) for file in files if os.path.isfile(file)])
         with scratch() as place:
-            said = output_of([*self.program, "--version"], place.environment, place.home)
+            said = output_of([*self.program, "--version"], self._at(place), place.home)
         return one_line(plain(said), 100)
+
+    def _at(self, place: Scratch) -> dict[str, str]:
+        return {**place.environment, **(self.worker.at_home(place.home) if self.worker else {})}
 
     def launch(self, prompt: str, subject: Subject, place: Scratch) -> Launch:
         """With the whole command line, and the whole environment."""
@@ -108,7 +111,7 @@ class Agent:
             logins = (file.resolve() for file in self.service.logins.values())
             argv = [*fence.around(self.sandbox, [place.path, *logins]), *argv]
         told = {"HARDWON_EVAL_MODEL": subject.model} if self.terms.command else {}
-        environment = {**self.service.variables, **self.passed, **place.environment, **told}
+        environment = {**self.service.variables, **self.passed, **self._at(place), **told}
         text = prompt if self.terms.command else launch.text
         return Launch(argv, environment | dict(launch.variables), text)
 

@@ -84,6 +84,11 @@ class Folder:
         found = [_read(file, Attempt) for file in self.path.glob("runs/*.json")]
         if other := next((each for each in found if each.frozen != frozen.hash), None):
             raise HardwonError(f"{self.file_of(other)} is of another evaluation. Move it away.")
+        present = {(each.number, each.attempt) for each in found}
+        for number, attempt in sorted(present):  # Or a failure could be removed, and run again.
+            before = (number, attempt - 1) if attempt > 1 else (number - 1, 1)
+            if before[0] and before not in present:
+                raise HardwonError(f"Run {before[0]} is gone from {self.path / 'runs'}. {AFRESH}")
         return sorted(found, key=lambda each: (each.number, each.attempt))
 
 

@@ -50,9 +50,12 @@ class Runner:
         try:
             self.folder.save(attempt := replace(attempt, scratch=str(place.path)))
             self._prepare(task, slot, place)
-            self.folder.save(attempt := self._work(task, attempt, place))
-            if attempt.counts:
-                self.folder.save(attempt := self._judge(task, attempt, place))
+            worked = self._work(task, attempt, place)
+            # Work that Ctrl-C keeps from its check would else stay unknown for good.
+            is_decided = worked.ending in ("timed out", "refused")
+            self.folder.save(attempt := worked if is_decided else replace(worked, ending="running"))
+            if worked.counts:
+                self.folder.save(attempt := self._judge(task, worked, place))
         finally:
             with processes.undisturbed():
                 attempt = self.tidy(attempt, place)
@@ -99,8 +102,7 @@ class Runner:
         return replace(
             attempt,
             ending=ending,
-            reason=one_line(self._clean(logins.without(secrets, reason)), 300)
-            or "its check was cut off",
+            reason=one_line(self._clean(logins.without(secrets, reason)), 300),
             outcome="fail" if ending == "timed out" else "unknown",
             seconds=seconds,
             tool_calls=work.tool_calls,
@@ -132,13 +134,15 @@ def _ending(seen: Run, work: Work, attempt: int) -> tuple[Ending, str]:
         return "refused", f"it could not be started: {why}"
     if seen.flooded:
         return "failed", f"it printed over {processes.LARGEST_OUTPUT >> 20} MiB, and was ended"
+    # A command that tells nothing of its calls may have done any work.
+    is_idle, may_wait = work.tool_calls == 0 and not work.usage, attempt < _MOST_ATTEMPTS
+    if seen.status is None and is_idle and may_wait:  # Hosts try a dead service for ever.
+        return "refused", f"the time ran out before any work{why and ': '}{why}"
     if seen.status is None:
         return "timed out", "the time ran out"
     if seen.status == 0:
         return "finished", ""
-    # A command that tells nothing of its calls may have done any work.
-    is_idle = work.tool_calls == 0 and not work.usage
-    if is_idle or (is_notice(work.error) and attempt < _MOST_ATTEMPTS):
+    if is_idle or (is_notice(work.error) and may_wait):
         return "refused", why or f"it exited with {seen.status} before any work"
     return "failed", f"it exited with {seen.status}{why and ': '}{why}"
 

@@ -28,9 +28,13 @@ def run(
     limit_s: float,
     text: str = "",
 ) -> running.Run:
+    """At the usual priority, since it is timed."""
+
     def begin() -> Awaitable[running.Run]:
         deadline = trio.current_time() + limit_s
-        return running.run(argv, environment, folder, deadline, text, largest=LARGEST_OUTPUT)
+        return running.run(
+            argv, environment, folder, deadline, text, largest=LARGEST_OUTPUT, yields=False
+        )
 
     return _wait(begin)
 
