@@ -92,6 +92,7 @@ def test_what_is_unknown_or_missing_switches_off_only_what_it_affects():
     assert report.arms[first.arm].outcomes == {"pass": 11, "fail": 1, "unknown": 0}
     assert report.arms[first.arm].totals["worker_tokens"].unknown == 1
     assert "unknown in 1 run" in page.render(report) and pending(frozen, [timed_out, *rest]) == []
+    assert any(note.endswith(f": {first.task}.") for note in report.notes) == (first.arm == "with")
     assert findings(frozen, [replace(first, outcome="unknown"), *rest])["passed"] == "off"
     assert set(findings(frozen, [replace(first, ending="refused"), *rest]).values()) == {"off"}
 
@@ -220,7 +221,8 @@ def test_only_the_way_to_the_model_is_taken_and_a_new_key_is_no_drift(tmp_path, 
 
 def test_an_edited_manifest_and_a_removed_run_are_refused(tmp_path):
     folder = Folder(tmp_path)
-    assert folder.seal(frozen_with()) == (frozen := folder.frozen())
+    frozen = folder.seal(frozen_with())
+    assert folder.frozen() == frozen
     folder.save(replace(runs_of(frozen)[1], frozen=frozen.hash))
     with pytest.raises(HardwonError, match="Run 1 is gone"):
         folder.attempts(frozen)

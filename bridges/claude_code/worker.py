@@ -66,7 +66,7 @@ class ClaudeCode(Working):
         arguments = [
             *("--print", "--output-format=stream-json", "--verbose"),
             *("--permission-mode=acceptEdits", "--allowedTools=Bash"),
-            "--disallowedTools=WebFetch,WebSearch,Agent,Task",
+            "--disallowedTools=WebFetch,WebSearch,Agent,Task,Workflow,ScheduleWakeup",
             *[f"--model={assignment.model}"] * bool(assignment.model),
         ]
         return Launch(arguments, dict.fromkeys(_SWITCHES, "1"), assignment.prompt)

@@ -76,7 +76,9 @@ class Agent:
         return self.own_sandbox or fence.MAY
 
     def subject(self) -> Subject:
-        given = leaves([self.service.settings, self.service.variables, self.passed])
+        # Any other that is passed may be a key.
+        addresses = {name: value for name, value in self.passed.items() if value[:4] == "http"}
+        given = leaves([self.service.settings, self.service.variables, addresses])
         settings = sorted((path, value) for path, value in given if not SECRET.search(path))
         return Subject(
             hardwon=version("hardwon"),

@@ -1,6 +1,8 @@
 """`eval run`: the runs that are still to be made, one after another."""
 
 import os
+import subprocess
+import sys
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -52,6 +54,12 @@ def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:
     return [slot for slot in slots_of(frozen) if slot.number not in done]
 
 
+def _compile_our_parts() -> None:
+    """Some installers leave that to the first use. Confined runs would each pay for it anew."""
+    modules = "hardwon.bridges.mcp.server, hardwon.console.commands.hosts"
+    subprocess.run([sys.executable, "-I", "-c", f"import {modules}"], check=False)
+
+
 def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> Iterator[Attempt]:
     runner, attempts = (
         Runner(folder, frozen, agent, Redactor(load_rules())),
@@ -59,6 +67,8 @@ def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> It
     )
     for left in (each for each in attempts if each.scratch):
         runner.tidy(left, Scratch(Path(left.scratch)))
+    if frozen.terms.host:
+        _compile_our_parts()
     made, spent = Counter(each.number for each in attempts), 0
     for place, slot in enumerate(pending(frozen, attempts)):
         if spent >= tokens:

@@ -65,7 +65,7 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
         if no_claim
         else _verdict(comparisons),
         no_claim=no_claim,
-        notes=_notes(frozen, runs, cut_off),
+        notes=_notes(frozen, runs, cut_off, comparisons["passed"]),
         planned=2 * len(frozen.tasks) * frozen.terms.repeats,
         arms={arm: _totals([run for run in runs if run.arm == arm]) for arm in ARMS},
         comparisons=comparisons,
@@ -117,12 +117,17 @@ def _verdict(comparisons: dict[str, Comparison]) -> str:
     return " ".join(f"{finding}: {names}." for finding, names in parts.items() if names)
 
 
-def _notes(frozen: Frozen, runs: Sequence[Attempt], cut_off: Sequence[Attempt]) -> list[str]:
+def _notes(
+    frozen: Frozen, runs: Sequence[Attempt], cut_off: Sequence[Attempt], passes: Comparison
+) -> list[str]:
     tasks, notes = len(frozen.tasks), list[str]()
     if FEWEST_TASKS <= tasks < _FEW_TASKS:
         notes.append(f"With {tasks} tasks the intervals are rough, and only a large effect shows.")
     if not frozen.terms.suite:
         notes.append("The shipped suite was built around traps. It says little of other work.")
+    passed = passes.by_task.items()
+    if worse := [task for task, arms in passed if arms["with"] < arms["without"]]:
+        notes.append(f"Failed more often with memory, whatever that saved: {', '.join(worse)}.")
     if cut_off:
         notes.append(
             f"Interrupted or turned away, and in no figure: {count(len(cut_off), 'attempt')}."
