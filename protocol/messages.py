@@ -7,6 +7,7 @@ from msgspec import Struct
 from .admin import Administering
 from .batches import Absorbing
 from .cases import CaseFile, Feedback, ListCases, ShowCase, SubmitCandidate
+from .effects import Effects
 from .events import Event, Observation, Place
 from .governance import (
     CheckUp,
@@ -21,6 +22,7 @@ from .governance import (
 )
 from .insight import Insight
 from .memory import Body, Caller, Category, Kind, Memory, Source, State, Tier
+from .releases import Releasing
 from .skill_requests import Skilling
 from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
 
@@ -35,6 +37,7 @@ ActorName = Literal[
     "notifier",
     "encoder",
     "admin",
+    "envoy",
 ]
 
 # To capture and to the curator.
@@ -204,7 +207,7 @@ Guarding = UpdateTask | SetGuard | ApproveRules | AccountChanged
 # To the scheduler.
 
 
-JobKind = Literal["index", "review", "history", "skill"]
+JobKind = Literal["index", "review", "history", "skill", "sync", "release"]
 
 
 class ManageJobs(Struct, tag="manage_jobs", frozen=True, kw_only=True):
@@ -270,7 +273,7 @@ class Hook(Struct, tag="hook", frozen=True, kw_only=True):
 
 
 class GetStatus(Struct, tag="get_status", frozen=True):
-    pass
+    days: int = 0  # Whose effects are wanted too.
 
 
 LOSSES = {
@@ -296,6 +299,7 @@ class Status(Struct, frozen=True, kw_only=True):
     unreadable: dict[str, int]  # Those of them that did not parse, by host.
     is_off: bool
     troubles: dict[ActorName, str]  # The actors that failed in the last minutes, and why.
+    effects: Effects | None = None
 
 
 class Pause(Struct, tag="pause", frozen=True, kw_only=True):
@@ -335,6 +339,7 @@ ProjectRequest = (
     | Consult
     | DeclareUse
     | Curation
+    | Releasing
     | Guarding
     | ManageJobs
     | Absorbing
@@ -373,6 +378,10 @@ class Routed(Struct, frozen=True, kw_only=True):
 
 class ToCurator(Routed, tag="to_curator", frozen=True, kw_only=True):
     request: Curation
+
+
+class ToReleases(Routed, tag="to_releases", frozen=True, kw_only=True):
+    request: Releasing  # The curator answers it.
 
 
 class ToRetrieval(Routed, tag="to_retrieval", frozen=True, kw_only=True):

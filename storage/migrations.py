@@ -530,7 +530,115 @@ CREATE TABLE runs (
 )
 """
 
-MIGRATIONS = [FIRST_SCHEMA, REPLAYING, BATCHES, ADMIN, CONSOLE, SKILLS]
+EXCHANGE = """
+-- Owned by the curator.
+CREATE TABLE targets (
+    project INTEGER NOT NULL,
+    target TEXT NOT NULL,
+    is_on INTEGER NOT NULL,
+    rule TEXT NOT NULL,
+    body TEXT NOT NULL,
+    cursor INTEGER NOT NULL DEFAULT 0,  -- In the hub's log.
+    synced_at REAL NOT NULL DEFAULT 0,
+    trouble TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (project, target)
+) WITHOUT ROWID;
+CREATE TABLE copies (
+    target TEXT NOT NULL,
+    memory INTEGER NOT NULL,
+    project INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    mark TEXT NOT NULL,
+    state TEXT NOT NULL,
+    tier TEXT NOT NULL,
+    expires_at REAL,
+    teammate TEXT NOT NULL,
+    worked INTEGER NOT NULL,
+    tried INTEGER NOT NULL,
+    is_set_aside INTEGER NOT NULL DEFAULT 0,  -- By leaving the team.
+    PRIMARY KEY (target, memory)
+) WITHOUT ROWID;
+CREATE TABLE outbox (
+    target TEXT NOT NULL,
+    memory INTEGER NOT NULL,
+    project INTEGER NOT NULL,
+    entry INTEGER NOT NULL,  -- The last of its history.
+    attempts INTEGER NOT NULL DEFAULT 0,
+    trouble TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (target, memory)
+) WITHOUT ROWID;
+CREATE INDEX outbox_in_order ON outbox (project, entry);
+CREATE TRIGGER fill_outbox AFTER INSERT ON history WHEN EXISTS (SELECT 1 FROM targets) BEGIN
+    INSERT INTO outbox (target, memory, project, entry)
+    SELECT target, number, project, new.number FROM memories JOIN targets AS t USING (project)
+    WHERE number = new.memory AND (target, new.author) != ('team', 'teammate') AND (
+        origin != 'teammate' AND instr(rule, tier) AND hold IS NULL
+        OR EXISTS (SELECT 1 FROM copies WHERE target = t.target AND memory = number)
+    ) ON CONFLICT DO UPDATE SET entry = excluded.entry, attempts = 0, trouble = '';
+END
+"""
+
+RELEASES = """
+-- Owned by the curator. It holds no text.
+CREATE TABLE releases (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    project INTEGER NOT NULL,
+    parent TEXT NOT NULL,
+    at REAL NOT NULL,
+    cause TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    memories INTEGER NOT NULL,
+    added INTEGER NOT NULL,
+    withdrawn INTEGER NOT NULL,
+    revised INTEGER NOT NULL,
+    changes BLOB NOT NULL  -- Last, so that a list of releases does not read it.
+)
+"""
+
+EFFECTS = """
+-- Owned by capture. The gateway adds what a pack or a contradiction changes.
+CREATE TABLE failures (
+    event INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL,
+    conversation TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    fault TEXT NOT NULL,  -- Its key.
+    at REAL NOT NULL,
+    day TEXT NOT NULL,
+    passed INTEGER,  -- The event.
+    passed_at REAL,
+    is_first INTEGER NOT NULL DEFAULT 0,  -- Of its stretch. Only then do the next two count.
+    card INTEGER NOT NULL DEFAULT 0,
+    calls INTEGER
+);
+CREATE INDEX failures_by_fault ON failures (conversation, agent, fault, at);
+CREATE INDEX failures_by_pass ON failures (conversation, agent, passed_at);
+CREATE TABLE stretches (  -- These sums outlive the events.
+    project INTEGER NOT NULL,
+    card INTEGER NOT NULL,
+    calls INTEGER NOT NULL,  -- 0 if no pass was seen.
+    day TEXT NOT NULL,
+    stretches INTEGER NOT NULL,
+    PRIMARY KEY (project, card, calls, day)
+) WITHOUT ROWID;
+CREATE TRIGGER sum_stretches AFTER UPDATE OF is_first, card, calls ON failures
+WHEN (old.is_first, old.card, old.calls) IS NOT (new.is_first, new.card, new.calls) BEGIN
+    UPDATE stretches SET stretches = stretches - 1 WHERE old.is_first
+    AND (project, card, calls, day) = (old.project, old.card, coalesce(old.calls, 0), old.day);
+    INSERT INTO stretches SELECT new.project, new.card, coalesce(new.calls, 0), new.day, 1
+    WHERE new.is_first ON CONFLICT DO UPDATE SET stretches = stretches + 1;
+END;
+-- The projects that have worked before failures were counted.
+CREATE TABLE uncounted (project INTEGER PRIMARY KEY, until REAL NOT NULL);
+INSERT INTO uncounted SELECT id, (julianday('now') - 2440587.5) * 86400 FROM projects
+WHERE id IN (SELECT project FROM hooked);
+
+CREATE INDEX showings_that_were_used ON showings (project, used_at) WHERE used_at IS NOT NULL
+"""
+
+MIGRATIONS = [FIRST_SCHEMA, REPLAYING, BATCHES, ADMIN, CONSOLE, SKILLS, EXCHANGE, RELEASES, EFFECTS]
 
 
 def version_of(db: sqlite3.Connection) -> int:

@@ -19,6 +19,7 @@ class Step(NamedTuple):
 _ANY: tuple[State, ...] = tuple(state for state in get_args(State) if state != "forgotten")
 _OUT_OF_USE: tuple[State, ...] = ("revoked", "superseded", "expired", "deferred", "rejected")
 _PROMOTED = ("skill", "candidate", "superseded")
+_PUBLISHED = ("work", "knowledge", "skill")
 
 STEPS: dict[Action, Step] = {
     "approve": Step("approved", ("active", "deferred"), "active"),
@@ -51,6 +52,12 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
     if step.needs_reason and not request.reason:
         raise HardwonError(f"Give a reason to {request.action} {id_}.")
     match request.action:
+        case "approve" if memory.tier == "skill" and memory.hold:
+            raise HardwonError(f"Read it, and install it, with `hardwon team install {id_}`.")
+        case "approve" if (
+            memory.state == "deferred" and memory.tier in _PUBLISHED and not memory.hold
+        ):
+            return replace(memory, state="active")  # A rollback took it out of use.
         case "approve" if memory.body.kind == "skill":
             raise HardwonError(f"A skill must pass its gate. See `hardwon skill show {id_}`.")
         case "revise" if memory.tier == "skill":
@@ -73,7 +80,7 @@ def after(memory: Memory, request: Govern, now: float) -> Memory:
 
 
 def _approved(memory: Memory) -> Memory:
-    if memory.tier not in ("candidate", "recovery") and not memory.unverified:
+    if memory.tier not in ("candidate", "recovery") and not (memory.unverified or memory.hold):
         raise HardwonError(f"{memory.id} is {memory.tier}, and waits for no approval.")
     if memory.hold in UNREPEATABLE and not memory.body.conclusion:
         raise HardwonError(

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ...bridges import fence
 from ...bridges.answers import Tokens
-from ...bridges.endpoint import is_loopback
+from ...bridges.addresses import is_loopback
 from ...bridges.headless import Run
 from ...bridges.headless.texts import records
 from ...bridges.headless.working import leaves, variables

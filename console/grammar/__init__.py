@@ -2,15 +2,34 @@
 
 from argparse import Namespace
 
-from . import admin, evaluation, governing, history, memories, running, skills, tasks, terminal, web
+from . import (
+    admin,
+    evaluation,
+    governing,
+    hindsight,
+    history,
+    memories,
+    releases,
+    running,
+    skills,
+    tasks,
+    team,
+    terminal,
+    web,
+)
 from .arguments import Commands
 from .parser import Parser, wrong_usage
+
+_GROUPS = (
+    *(terminal, running, web, memories, history, hindsight, governing),
+    *(releases, tasks, admin, skills, team),
+)
 
 
 def commands_of(wanted: str | None = None) -> Commands:
     """With the parser of the command that is `wanted`, or of each."""
     commands = Commands(wanted)
-    for group in (terminal, running, web, memories, history, governing, tasks, admin, skills):
+    for group in _GROUPS:
         group.add_to(commands)
     evaluation.add_to(commands)
     return commands
