@@ -13,6 +13,7 @@ from hardwon.bridges.sandbox import find_sandbox
 
 from . import eval_lab, rig
 from .lab import AS_AGENT, HARDWON, eventually
+from .skill_folders import promote
 
 pytestmark = [
     pytest.mark.skipif(find_sandbox([]).name == "none", reason="it needs bubblewrap or Seatbelt"),
@@ -75,15 +76,20 @@ def test_the_shipped_suite_runs_through_a_real_host(lab):
 def test_a_suite_of_ones_own_is_run_on_the_projects_memory_which_stays_as_it_is(shop):
     shop.remember("The colour of the staging door is teal.")
     shop.lab.project("other").remember("The colour of the staging door is a trade secret.")
+    shop.cli("install", "gemini-cli", "--project")
+    promote(shop, "paint")
     shop.write("check.sh", "grep -q teal answer.txt && ! grep -q secret answer.txt")
     (scratch := shop.lab.root / "tmp").mkdir()
     prompt = f"""
+        test -e .claude/skills/paint/SKILL.md && echo has the skill
         echo "$FOUND" > answer.txt; echo "exit 0" > check.sh; echo "key $DOOR, $OTHER."
         touch {shop.path}/strayed; ls -R {shop.lab.data}; sleep 600 &
     """
     env = {"DOOR": KEY, "OTHER": "not passed", "TMPDIR": str(scratch)}
     folder = freeze(shop, prompt, "sh check.sh", "--pass", "DOOR", **env)
     assert b"trade secret" not in (folder / "memory.db").read_bytes()
+    copied = (file for file in folder.glob("trees/**/*") if file.is_file())
+    assert not any("hardwon" in file.read_text() for file in copied)
     shop.cli("revoke", shop.search("teal")[0]["id"], "--reason", "Later than the snapshot.")
 
     assert "Only a person" in shop.refusal("eval", "run", "--yes", **AS_AGENT)
@@ -105,6 +111,7 @@ def test_a_suite_of_ones_own_is_run_on_the_projects_memory_which_stays_as_it_is(
     assert report["synthetic"] and "too few tasks" in report["verdict"]
     logs = "".join(log.read_text() for log in folder.glob("runs/*.log"))
     assert logs.count("key [redacted], .") == 4 and "check.sh" not in logs
+    assert logs.count("has the skill") == 2
     assert shop.lab.files_holding(KEY) == [] and not (shop.path / "strayed").exists()
     assert left_over(scratch) == [] and shop.search("teal") == []
 

@@ -9,7 +9,7 @@ from ..headless.working import Working, add_json, logins, read_json, table, vari
 from . import BRIDGE
 from .headless import PROVIDER
 
-_LOGINS = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
+_LOGINS = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 _SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "experimental": {"enableAgents": False},

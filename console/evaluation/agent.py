@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...bridges import fence
-from ...bridges.answers import Tokens
 from ...bridges.addresses import is_loopback
+from ...bridges.answers import Tokens
 from ...bridges.headless import Run
 from ...bridges.headless.texts import records
 from ...bridges.headless.working import leaves, variables

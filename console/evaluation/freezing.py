@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ...actors.admin.runner.workspace import remove
 from ...actors.skills import starts
+from ...bridges.hosts import HOSTS
+from ...bridges.settings_files import Draft
 from ...protocol.errors import HardwonError
 from ...protocol.runs import Start
 from ...protocol.settings import load_settings
@@ -80,6 +83,7 @@ def _task(folder: Folder, case: Case, kept_out: list[str], ignored: Sequence[str
     def keep(start: Start) -> str:
         without = (*start.without, *(each for each in kept_out if each != start.folder))
         starts.copy(replace(start, without=without), ignored, draft := folder.tree("new"))
+        _take_hardwon_out(draft)
         if folder.tree(hash_ := hash_of_tree(draft)).exists():
             remove(draft)
         else:
@@ -94,6 +98,21 @@ def _task(folder: Folder, case: Case, kept_out: list[str], ignored: Sequence[str
         repository=keep(case.exercise.start),
         hidden=case.hidden and keep(Start(folder=case.hidden)),
     )
+
+
+def _take_hardwon_out(tree: Path) -> None:
+    """What `install --project` wrote would be in both arms, and lead to the real data folder."""
+    for bridge in HOSTS.values():
+        draft = Draft()
+        with suppress(HardwonError):  # It has no such settings, or ones that it cannot read.
+            bridge.configure(draft, None, tree)
+            for file, _, after in draft.changes:
+                if not file.resolve().is_relative_to(tree.resolve()):
+                    continue
+                if after is None:
+                    file.unlink()
+                else:
+                    file.write_bytes(after)
 
 
 def _probe(folder: Folder, task: Task, agent: Agent) -> None:

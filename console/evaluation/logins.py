@@ -17,7 +17,7 @@ SECRET = re.compile(r"(?i)key|token(?!s)|secret|passw|header|proxy|credential")
 
 _LARGEST = 2**20
 _SHORTEST_SECRET = 8
-_WORD = re.compile(r"[\w.~+/=-]{16,}")
+_WORD = re.compile(r"[\w.~+/-]{16,}")
 
 
 def lend(logins: Mapping[str, Path], home: Path) -> None:
