@@ -59,6 +59,7 @@ def evaluate(host, home, data, *options):
     """For `rig.inside`. Returns how `eval run` ended, and the model's requests."""
     with rig.Model(home, home.with_name("requests.jsonl")) as model:
         environment = rig.connect(host, home, model.url) | {"HARDWON_HOME": str(data)}
+        environment["MCP_TIMEOUT"] = "1"  # In ms, for `--pass`.
         before = {file: file.read_bytes() for file in home.rglob("*") if file.is_file()}
         model.host = rig.HOSTS[host]
         model.steps.extend([Script()] * 1000)

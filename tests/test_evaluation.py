@@ -45,9 +45,9 @@ def freeze(shop, prompt, check, *options, **env):
 @pytest.mark.skipif(not rig.HOSTS[HOST].program, reason="run `tests/rig/install-hosts .hosts`")
 def test_the_shipped_suite_runs_through_a_real_host(lab):
     # That the user calls it real does not help: its token counts give the script away.
-    done, requests = rig.inside(
-        eval_lab.evaluate, HOST, lab.home, lab.data, "--real-model", "--json"
-    )
+    # Nor does the host wait for the MCP server, which the script never calls: that saves a third.
+    options = ("--real-model", "--pass", "MCP_TIMEOUT", "--json")
+    done, requests = rig.inside(eval_lab.evaluate, HOST, lab.home, lab.data, *options)
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert report["synthetic"] and report["verdict"].startswith("This supports no claim. SYNTHETIC")

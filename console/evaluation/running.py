@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -56,8 +57,9 @@ def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:
 
 def _compile_our_parts() -> None:
     """Some installers leave that to the first use. Confined runs would each pay for it anew."""
-    modules = "hardwon.bridges.mcp.server, hardwon.console.commands.hosts"
-    subprocess.run([sys.executable, "-I", "-c", f"import {modules}"], check=False)
+    modules = ("mcp", "hardwon.bridges.mcp.server", "hardwon.console.commands.hosts")
+    if not all(spec and os.path.exists(spec.cached or "") for spec in map(find_spec, modules)):
+        subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], check=False)
 
 
 def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> Iterator[Attempt]:
