@@ -119,6 +119,6 @@ def _probe(folder: Folder, task: Task, agent: Agent) -> None:
     """Before anything is spent on a check that cannot tell the arms apart."""
     with scratch() as place:
         outcome, why = check(folder, task, folder.tree(task.repository), place.work, agent.sandbox)
-    if outcome != "fail":
+    if outcome != "fail" or why.endswith("command not found"):  # No work would mend that.
         why = one_line(why, 200) or "its check passes before any work is done"
         raise HardwonError(f"{task.name}: {why}. Mend the case; nothing was frozen.")
