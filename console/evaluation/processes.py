@@ -61,17 +61,15 @@ def _wait(begin: Callable[[], Awaitable[T]]) -> T:
 
 def end_as_by_ctrl_c() -> None:
     """Also when the terminal closes, or the process is asked to end. `nohup` is obeyed."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A script may have it ignored.
     for number in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP")):
         if number and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
 
 
 def _interrupt(*_: object) -> None:
-    """Trio has a handler of its own while it runs."""
-    if callable(handler := signal.getsignal(signal.SIGINT)):
-        handler(signal.SIGINT, None)
-    else:  # A script has started this in the background.
-        raise KeyboardInterrupt
+    """By way of Ctrl-C, for which trio has a handler of its own while it runs."""
+    signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
