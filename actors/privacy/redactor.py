@@ -54,6 +54,8 @@ class Redactor:
 
     def _redact(self, texts: list[bytes], keep_lines: bool) -> list[str]:
         spans = [sorted(self._spans(text)) if text else [] for text in texts]
+        if not any(spans):
+            return [text.decode() for text in texts]
         secrets = {
             text[a:b].strip(b"\"'")
             for text, found in zip(texts, spans, strict=True)

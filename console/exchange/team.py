@@ -8,7 +8,7 @@ from ...bridges.hub import log
 from ...bridges.hub.connecting import Connection, connect
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import Arrival, Booking, Change, Rewind, Synced, Take, Taken, Target
-from ...protocol.language.words import remember_more_words
+from ...protocol.language.words import remember_more_terms
 from ...storage import erasure, outbox, targets
 from .. import withdrawals
 from .arrivals import arrival_of
@@ -28,7 +28,7 @@ def joined(session: Session) -> Target:
 
 def sync(session: Session) -> Synced:
     synced = Synced()
-    remember_more_words()
+    remember_more_terms()
     try:
         with session.syncing("team"):
             target = joined(session)

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from Stemmer import Stemmer
@@ -49,26 +50,34 @@ _GENERIC = frozenset(map(_stemmers.stem, GENERIC_WORDS.split()))
 
 
 def words_of(text: str) -> list[Word]:
-    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
-    return [word for token in _TOKEN.findall(text) for word in _remembered(token)]
+    return [word for token in _tokens(text) for word in _remembered(token)]
 
 
 def terms_of(text: str) -> list[str]:
     """With repeats, which a ranking counts."""
-    return [term for word in words_of(text) for term in (word.term, *word.parts)]
+    return list(chain.from_iterable(map(_remembered_terms, _tokens(text))))
 
 
-def _words_in(token: str) -> tuple[Word, ...]:
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=4096)
+def _remembered(token: str) -> tuple[Word, ...]:
     return tuple(_read(token))
 
 
-_remembered = lru_cache(maxsize=4096)(_words_in)
+def _terms_in(token: str) -> tuple[str, ...]:
+    return tuple(term for word in _read(token) for term in (word.term, *word.parts))
 
 
-def remember_more_words() -> None:
-    """For a process that reads a great deal, and has some 30 MB to spare."""
-    global _remembered
-    _remembered = lru_cache(maxsize=65_536)(_words_in)
+_remembered_terms = lru_cache(maxsize=4096)(_terms_in)
+
+
+def remember_more_terms() -> None:
+    """For a process that indexes a great deal, and has some 20 MB to spare."""
+    global _remembered_terms
+    _remembered_terms = lru_cache(maxsize=65_536)(_terms_in)
 
 
 def _read(token: str) -> Iterator[Word]:
