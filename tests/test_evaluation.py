@@ -65,7 +65,10 @@ def test_the_shipped_suite_runs_through_a_real_host(lab):
         *(("slugs", arm, "pass", 1, 0) for arm in ("with", "without")),
         ("tariffs", "with", "fail", 2, 1),  # The stale card was believed.
     }
-    assert {each["finding"] for each in report["comparisons"].values()} == {"no claim"}
+    assert [each["finding"] for each in report["comparisons"].values()] == [
+        *["no claim"] * 4,
+        "off",
+    ]
     used = sum(arm["totals"]["worker_tokens"]["known"] for arm in report["arms"].values())
     assert used == 1_230 * len(requests)
     assert report["retrieval"]["hooks"] >= 24 and report["retrieval"]["median_ms"] is not None

@@ -1,28 +1,34 @@
 """The order, the figures and the verdict of an evaluation, and what guards its runs."""
 
+import itertools
 import json
 import os
 import random
 import sys
 from dataclasses import replace as changed
+from pathlib import Path
 
 import pytest
+import yaml
 from msgspec.structs import asdict, replace
 
 from hardwon.bridges.sandbox import Shell
 from hardwon.bridges.workers import WORKERS
-from hardwon.console.evaluation import intervals, logins, page
+from hardwon.console.evaluation import intervals, keys, logins, page, views
 from hardwon.console.evaluation.agent import Agent
 from hardwon.console.evaluation.checking import check
 from hardwon.console.evaluation.folder import Folder, hash_of_file, hash_of_tree
+from hardwon.console.evaluation.freezing import freeze
 from hardwon.console.evaluation.one_run import Runner
 from hardwon.console.evaluation.records import Attempt, Frozen, Slot, Snapshot, Subject, Task, Terms
-from hardwon.console.evaluation.running import pending, refuse_drift
+from hardwon.console.evaluation.running import pending, refuse_drift, take_mending
 from hardwon.console.evaluation.schedule import slots_of
 from hardwon.console.evaluation.suites import read_suite
 from hardwon.console.evaluation.summary import summarise
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.provider import Usage
+
+from .lab import eventually
 
 TASK = Task(name="t", prompt="p", check=("sh check.sh",), protect=(), repository="r", hidden="")
 SUBJECT = Subject(hardwon="1", program="1", model="m", settings="", sandbox="host", is_local=False)
@@ -76,8 +82,12 @@ def test_a_real_model_gets_a_verdict_in_both_directions():
     report = summarise(frozen := frozen_with(), runs_of(frozen))
     assert report.verdict == (
         "Better with memory: tool calls. Worse with memory: seconds. "
-        "No clear difference: passes, worker tokens, admin tokens."
+        "No clear difference: passes, worker tokens. Not compared: admin tokens."
     )
+    said = "\n".join(views.summary(report))
+    assert "unknown number of admin tokens went into the memory" in said and "one time in" in said
+    assert report.comparisons["passed"].interval is None and "0 to 0" not in said
+    assert views.figure(0.04, "+") == "+0.04"
     calls = report.comparisons["tool_calls"]
     assert calls.difference == -2.5 and -3 <= calls.interval[0] < -2.5 < calls.interval[1] <= -2
 
@@ -87,8 +97,10 @@ def test_what_is_unknown_or_missing_switches_off_only_what_it_affects():
     timed_out = replace(first, ending="timed out", outcome="fail", worker=None)
     report = summarise(frozen, [timed_out, *rest])
     assert [name for name, each in report.comparisons.items() if each.finding == "off"] == [
-        "worker_tokens"
+        "worker_tokens",
+        "admin_tokens",
     ]
+    assert any(note.startswith("Ran out of time") for note in report.notes)
     assert report.arms[first.arm].outcomes == {"pass": 11, "fail": 1, "unknown": 0}
     assert report.arms[first.arm].totals["worker_tokens"].unknown == 1
     assert "unknown in 1 run" in page.render(report) and pending(frozen, [timed_out, *rest]) == []
@@ -113,7 +125,7 @@ def test_some_evaluations_support_no_claim(frozen, of_each_run, said, monkeypatc
     monkeypatch.setattr(intervals, "RESAMPLES", 100)
     runs = [replace(run, **of_each_run) for run in runs_of(frozen)]
     assert said in summarise(frozen, runs).verdict
-    assert set(findings(frozen, runs).values()) == {"no claim"}
+    assert set(findings(frozen, runs).values()) == {"no claim", "off"}
 
 
 def test_with_six_tasks_the_interval_seldom_finds_what_is_not_there(monkeypatch):
@@ -176,27 +188,84 @@ def test_a_time_out_is_a_failure_with_unknown_usage_and_leaves_no_process(tmp_pa
             os.kill(int(pid), 0)
 
 
-def test_a_login_is_lent_and_only_a_whole_renewal_comes_back(tmp_path):
-    file, lent = tmp_path / "auth.json", tmp_path / "home/.codex/auth.json"
-    file.write_text(old := json.dumps({"tokens": {"refresh_token": "old"}}))
-    os.utime(file, (0, 0))
-    logins.lend({".codex/auth.json": file}, tmp_path / "home")
-    assert lent.samefile(file)
-    new = old.replace("old", "new")
-    for written, kept in (("", old), ("{}", old), (new[:-3], old), (new, new)):
-        lent.unlink()
-        lent.write_text(written)
-        logins.take_back({".codex/auth.json": file}, tmp_path / "home")
-        assert file.read_text() == kept
+@pytest.mark.parametrize(
+    ("name", "tokens"),
+    [
+        (".codex/auth.json", ("access_token", "refresh_token", "id_token")),
+        (".claude/.credentials.json", ("accessToken", "refreshToken", "expiresAt")),
+        ("opencode/auth.json", ("access", "refresh", "expires")),
+        (".dsh/.credentials.yaml", ("access", "refresh")),
+    ],
+)
+def test_of_a_lent_login_only_renewed_tokens_come_back(tmp_path, name, tokens):
+    def login(token, rest="mine", **more):
+        return {"it": {**dict.fromkeys(tokens, token), "account_id": rest}, "key": rest, **more}
+
+    def after(changed, text):
+        changed.write_text(text if isinstance(text, str) else json.dumps(text))
+        os.utime(changed, (now := next(clock), now))
+        logins.share_renewals({name: file}, home)
+        return yaml.safe_load(file.read_text())
+
+    clock, home = itertools.count(1), tmp_path / "home"
+    file, lent = tmp_path / Path(name).name, home / name
+    after(file, login("old"))
+    logins.lend({name: file}, home)
+    for harm in ("", "{}", json.dumps(login("new"))[:-3], login(""), login({"a": 1})):
+        assert after(lent, harm) == login("old")
+    assert after(lent, login("new", "the agent's", more="https://a.invalid")) == login("new")
+    assert after(file, login("newer")) == login("newer")  # By the user's own host.
+    assert yaml.safe_load(lent.read_text())["it"][tokens[0]] == "newer"
+    lent.unlink()
+    lent.symlink_to(tmp_path / "another.json")
+    assert after(lent, login("another's")) == login("newer")
+
+
+def test_a_renewal_reaches_the_user_while_the_run_goes_on(tmp_path):
+    put(tmp_path, {"auth.json": '{"refresh": "old"}', ".env": "KEY=mine"})
+    lent, home = {name: tmp_path / name for name in ("auth.json", ".env")}, tmp_path / "home"
+    for file in lent.values():
+        os.utime(file, (0, 0))
+    logins.lend(lent, home)
+    with logins.in_step(lent, home):
+        put(home, {".env": "KEY=the agent's", "auth.json": '{"refresh": "new"}'})
+        eventually(lambda: "new" in lent["auth.json"].read_text())
+    assert lent[".env"].read_text() == "KEY=mine"
+
+
+def test_no_variable_leads_a_run_to_the_users_home(monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", "/of/the/user")
+    with pytest.raises(HardwonError, match="leave out --pass CODEX_HOME"):
+        Agent.of(Terms(host="codex", variables=("CODEX_HOME",)), [])
+
+
+def test_a_folder_of_the_users_is_not_taken_for_a_draft(tmp_path):
+    put(tmp_path, {"unfinished/novel.txt": "It was"})
+    with pytest.raises(HardwonError, match="is not empty"):
+        freeze(None, Folder(tmp_path), Agent.of(Terms(command=("sh",), unsandboxed=True), []))
+    assert (tmp_path / "unfinished/novel.txt").exists()
+
+
+def test_what_turned_the_first_run_away_may_be_mended_and_nothing_later(tmp_path):
+    folder, terms = Folder(tmp_path), {"host": "", "command": ("/bin/sh",), "unsandboxed": True}
+    frozen = folder.seal(frozen_with(**terms))
+    agent, first = Agent.of(frozen.terms, []), replace(runs_of(frozen)[0], frozen=frozen.hash)
+    assert take_mending(folder, frozen, agent) == frozen
+    folder.save(first)
+    folder.save(replace(first, number=2, ending="refused"))
+    assert take_mending(folder, frozen, agent) == frozen
+    folder.save(replace(first, ending="refused"))
+    refuse_drift(mended := take_mending(folder, frozen, agent), agent)
+    assert folder.frozen() == mended and len(folder.attempts(mended)) == 2
 
 
 def test_only_the_way_to_the_model_is_taken_and_a_new_key_is_no_drift(tmp_path, monkeypatch):
     config = """
         model = "m"
-        model_provider = "mine"
+        model_provider = "proxy"
         developer_instructions = "Always use the fix."
         mcp_servers.mail.command = "mail"
-        model_providers.mine = {base_url = "https://llm.example.invalid", env_key = "MINE_KEY"}
+        model_providers.proxy = {base_url = "https://llm.example.invalid", env_key = "MINE_KEY"}
         model_providers.unused.base_url = "http://localhost:1"
     """
     put(tmp_path, {"config.toml": config, "auth.json": '{"token": "a-login-of-the-users-own"}'})
@@ -205,7 +274,7 @@ def test_only_the_way_to_the_model_is_taken_and_a_new_key_is_no_drift(tmp_path, 
     terms = Terms(host="codex", command=(sys.executable,), unsandboxed=True)
     agent = Agent.of(terms, [])
     assert set(agent.service.settings) == {"model", "model_provider", "model_providers"}
-    assert {"the first key", "a-login-of-the-users-own"} <= logins.secrets_in(agent.service, {})
+    assert {"the first key", "a-login-of-the-users-own"} <= keys.secrets_in(agent.service, {})
     frozen = replace(frozen_with(), terms=terms, subject=agent.subject())
     assert not frozen.subject.is_local
     monkeypatch.setenv("MINE_KEY", "the second key")
@@ -217,6 +286,8 @@ def test_only_the_way_to_the_model_is_taken_and_a_new_key_is_no_drift(tmp_path, 
         put(tmp_path, {"config.toml": config.replace(old, new)})
         with pytest.raises(HardwonError, match=said):
             refuse_drift(frozen, Agent.of(terms, []))
+    put(tmp_path, {"config.toml": config.replace("llm.example.invalid", "localhost")})
+    assert Agent.of(terms, []).subject().is_local
 
 
 def test_an_edited_manifest_and_a_removed_run_are_refused(tmp_path):

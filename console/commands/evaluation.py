@@ -47,6 +47,7 @@ def evaluate(args: Namespace) -> None:
     frozen = freezing.freeze(client, folder, agent) if is_new else folder.frozen()
     if args.verb == "run":
         with running.alone_in(folder):
+            frozen = running.take_mending(folder, frozen, agent)
             _run(args, folder, frozen, agent)
         return _report(args, folder, frozen)
     next_step = f"To run it: hardwon eval run {shlex.quote(args.name or folder.path.name)}"

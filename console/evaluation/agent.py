@@ -1,6 +1,7 @@
 """Who does the tasks: a host's agent or the user's command, and what confines it."""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,10 +23,16 @@ from ...protocol.provider import Usage
 from ...protocol.text import one_line, plain
 from ...protocol.worker import Assignment, Launch, Service, Work, Worker
 from .folder import hash_of, hash_of_file
-from .logins import SECRET
+from .keys import is_secret
 from .processes import output_of
 from .records import Subject, Terms
 from .scratch import Scratch, scratch
+
+# Each would lead a run to the user's own settings, hooks, history or memory.
+_LEADS_HOME = re.compile(
+    r"HOME|USERPROFILE|HARDWON_HOME|(CODEX|DSH|GEMINI_CLI|XDG_(CONFIG|DATA|STATE))_HOME"
+    r"|CLAUDE_CONFIG_DIR|OPENCODE_(CONFIG(_DIR)?|DB)"
+)
 
 
 class _Account(Struct):
@@ -51,6 +58,8 @@ class Agent:
     @classmethod
     def of(cls, terms: Terms, hidden: list[Path]) -> "Agent":
         worker = WORKERS[terms.host] if terms.host else None
+        if leads := next(filter(_LEADS_HOME.fullmatch, terms.variables), None):
+            raise HardwonError(f"Each run has a home of its own, so leave out --pass {leads}.")
         if unset := [name for name in terms.variables if name not in os.environ]:
             raise HardwonError(f"--pass names {unset[0]}, which is not set. Export it.")
         program = [worker.find(terms.model)] if worker and not terms.command else [*terms.command]
@@ -79,7 +88,7 @@ class Agent:
         # Any other that is passed may be a key.
         addresses = {name: value for name, value in self.passed.items() if value[:4] == "http"}
         given = leaves([self.service.settings, self.service.variables, addresses])
-        settings = sorted((path, value) for path, value in given if not SECRET.search(path))
+        settings = sorted(each for each in given if not is_secret(*each))
         return Subject(
             hardwon=version("hardwon"),
             program=self._version(),
@@ -110,8 +119,7 @@ class Agent:
             launch = self.worker.prepare(Assignment(prompt, *given, bool(self.own_sandbox)))
         argv = self.program if self.terms.command else [*self.program, *launch.arguments]
         if not (self.own_sandbox or self.terms.unsandboxed):
-            logins = (file.resolve() for file in self.service.logins.values())
-            argv = [*fence.around(self.sandbox, [place.path, *logins]), *argv]
+            argv = [*fence.around(self.sandbox, [place.path]), *argv]
         told = {"HARDWON_EVAL_MODEL": subject.model} if self.terms.command else {}
         environment = {**self.service.variables, **self.passed, **self._at(place), **told}
         text = prompt if self.terms.command else launch.text

@@ -18,6 +18,7 @@ class Measure:
     title: str
     of: Callable[[Attempt], float | None]
     more_is_better: bool = False
+    if_all_zero: str = ""  # Why that would be no finding.
 
 
 MEASURES = {
@@ -25,7 +26,9 @@ MEASURES = {
     "seconds": Measure("Seconds", lambda run: run.seconds),
     "tool_calls": Measure("Tool calls", lambda run: run.tool_calls),
     "worker_tokens": Measure("Worker tokens", lambda run: run.worker_tokens),
-    "admin_tokens": Measure("Admin tokens", lambda run: run.admin_tokens),
+    "admin_tokens": Measure(
+        "Admin tokens", lambda run: run.admin_tokens, if_all_zero="no admin ran"
+    ),
 }
 
 Finding = Literal["better", "worse", "no clear difference", "no claim", "off"]
@@ -55,6 +58,8 @@ def compare(
             unknown = sum(measure.of(each) is None for each in runs)
             return Comparison(finding="off", why=f"unknown in {count(unknown, 'run')}")
         values[run.task][run.arm].append(value)
+    if measure.if_all_zero and not any(map(measure.of, runs)):
+        return Comparison(finding="off", why=measure.if_all_zero)
     by_task: dict[str, dict[Arm, float]] = {
         task: {arm: fmean(arms[arm]) for arm in ARMS} for task, arms in values.items()
     }
@@ -69,6 +74,8 @@ def compare(
     if not found.interval:
         return replace(found, why=f"an interval needs {FEWEST_TASKS} tasks")
     low, high = found.interval
+    if min(differences) == max(differences):  # An interval of no width would read as certainty.
+        found = replace(found, interval=None, why="none: the same in each task")
     if not may_claim:
         return found
     if low <= 0 <= high:

@@ -24,7 +24,8 @@ from .records import Frozen, Task, Terms
 from .scratch import scratch
 from .suites import SHIPPED, Case, read_suite
 
-_DRAFT = "unfinished"  # A file, by which a folder that a kill has left is known to be ours.
+# A folder that a kill has left is known by it, and removed. So no user's file may be named so.
+_DRAFT = ".hardwon-unfinished-evaluation"
 
 
 def suite_of(terms: Terms) -> Path:

@@ -1,66 +1,79 @@
-"""How the user's login reaches a run's home, and stays out of what is kept of the run."""
+"""How the user's login reaches a run's home.
 
+A run gets a copy, so that neither a logout nor a stray command can harm the user's file. But a
+renewed token voids the old one. So new tokens, and nothing else, go from each file to the other.
+"""
+
+import json
+import os
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+import threading
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 import yaml
 
 from ...actors.files import replace_file
-from ...actors.privacy.redactor import MARK
-from ...bridges.headless.working import leaves
-from ...protocol.worker import Service
 
-SECRET = re.compile(r"(?i)key|token(?!s)|secret|passw|header|proxy|credential")
-
+_RENEWED = re.compile(r"(?i)(access|refresh)(_?token)?|id_?token|last_refresh|\w*expir\w*")
 _LARGEST = 2**20
-_SHORTEST_SECRET = 8
-_WORD = re.compile(r"[\w.~+/-]{16,}")
+_LOOK_S = 0.2
 
 
 def lend(logins: Mapping[str, Path], home: Path) -> None:
-    """As links. A token that is renewed voids the old one, so a copy would sign the user out."""
     for name, file in logins.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            (home / name).symlink_to(file.resolve())
-        except OSError:  # Windows lets few users make one.
+        with suppress(FileNotFoundError):  # The user has signed out, as the host will say.
             shutil.copy2(file, home / name)
 
 
-def take_back(logins: Mapping[str, Path], home: Path) -> None:
-    """Some hosts put the renewed login in the place of the link."""
-    for name, file in logins.items():
-        with suppress(OSError, ValueError):
-            if (lent := home / name).is_symlink() or not lent.is_file():
-                continue
-            is_newer = lent.stat().st_mtime > file.stat().st_mtime
-            if is_newer and lent.stat().st_size < _LARGEST and _has_all_of(lent, file):
-                replace_file(file, lent.read_bytes())
+@contextmanager
+def in_step(logins: Mapping[str, Path], home: Path) -> Generator[None]:
+    """The user's own host may be at work meanwhile, and must not be left with a void token."""
+    is_over = threading.Event()
 
+    def watch() -> None:
+        while not is_over.wait(_LOOK_S):
+            share_renewals(logins, home)
 
-def _has_all_of(renewed: Path, login: Path) -> bool:
-    """What is empty, cut off or signed out must not take the place of one. JSON is YAML too."""
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
-        new, old = (dict(leaves(yaml.safe_load(file.read_bytes()))) for file in (renewed, login))
-    except (yaml.YAMLError, RecursionError):
-        return False
-    return all(new.get(path) for path in old if old[path] and SECRET.search(path))
+        yield
+    finally:
+        is_over.set()
+        watcher.join()
+        share_renewals(logins, home)
 
 
-def secrets_in(service: Service, passed: Mapping[str, str]) -> set[str]:
-    found = {*passed.values()}
-    given = leaves([service.settings, service.variables])
-    found.update(value for path, value in given if SECRET.search(path))
-    for file in service.logins.values():
-        with suppress(OSError):
-            found.update(_WORD.findall(file.read_text("utf-8", "replace")))
-    return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
+def share_renewals(logins: Mapping[str, Path], home: Path) -> None:
+    for name, file in logins.items():
+        with suppress(OSError, ValueError, RuntimeError, yaml.YAMLError):  # Such as half written.
+            lent = home.resolve() / name
+            # A link of the agent's would have some other file read, or written.
+            if lent.resolve() == lent and lent.is_file() and lent.stat().st_size < _LARGEST:
+                _renew(*sorted((lent, file), key=lambda each: each.stat().st_mtime_ns))
 
 
-def without(secrets: set[str], text: str) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, MARK)
-    return text
+def _renew(older: Path, newer: Path) -> None:
+    at = newer.stat().st_mtime_ns
+    if at == older.stat().st_mtime_ns or older.suffix not in (".json", ".yaml"):
+        return
+    is_json = older.suffix == ".json"
+    old, new = ((json.loads if is_json else yaml.safe_load)(f.read_bytes()) for f in (older, newer))
+    if (renewed := _with_tokens(old, new)) != old:
+        text = json.dumps(renewed, indent=2) if is_json else yaml.safe_dump(renewed)
+        replace_file(older, text.encode())
+        os.utime(older, ns=(at, at))  # Or it would pass for the newer one.
+
+
+def _with_tokens(old: object, new: object, key: str = "") -> object:
+    """No field is added, removed or emptied, and no key, account or address is changed."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        ours, theirs = cast(dict[str, object], old), cast(dict[str, object], new)
+        return {name: _with_tokens(ours[name], theirs.get(name), str(name)) for name in ours}
+    pair = cast(tuple[object, object], (old, new))
+    is_alike = any(all(isinstance(each, kind) for each in pair) for kind in (str, int | float))
+    return pair[bool(is_alike and pair[1] and _RENEWED.fullmatch(key))]

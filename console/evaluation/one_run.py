@@ -23,7 +23,7 @@ from ...protocol.text import one_line, plain
 from ...protocol.worker import Work
 from ...storage import opening, snapshots
 from ..home import database_file, own_command
-from . import logins, processes
+from . import keys, logins, processes
 from .agent import Agent
 from .checking import check
 from .folder import Folder
@@ -67,7 +67,7 @@ class Runner:
         if attempt.ending == "running":
             attempt = replace(attempt, ending="interrupted", reason="it was cut off")
         if place.path.name.startswith(PREFIX) and place.path.is_dir():
-            logins.take_back(self.agent.service.logins, place.home)
+            logins.share_renewals(self.agent.service.logins, place.home)
             place.remove()
         self.folder.save(attempt := replace(attempt, scratch=""))
         return attempt
@@ -90,20 +90,20 @@ class Runner:
     def _work(self, task: Task, attempt: Attempt, place: Scratch) -> Attempt:
         argv, environment, text = self.agent.launch(task.prompt, self.frozen.subject, place)
         environment = {**environment, "HARDWON_DISABLED": str(int(attempt.arm == "without"))}
-        secrets = logins.secrets_in(self.agent.service, self.agent.passed)
-        began = time.monotonic()
-        seen = processes.run(argv, environment, place.work, self.frozen.terms.seconds, text)
-        seconds = round(time.monotonic() - began, 3)
-        logins.take_back(self.agent.service.logins, place.home)
+        secrets = keys.secrets_in(self.agent.service, self.agent.passed)
+        with logins.in_step(self.agent.service.logins, place.home):
+            began = time.monotonic()
+            seen = processes.run(argv, environment, place.work, self.frozen.terms.seconds, text)
+            seconds = round(time.monotonic() - began, 3)
         work = self.agent.read(seen)
         ending, reason = _ending(seen, work, attempt.attempt)
         said = b"\n".join([seen.out[-_KEPT_OUTPUT:], seen.err[-_KEPT_OUTPUT:]])
-        log = self._clean(logins.without(secrets, said.decode(errors="replace")))
+        log = self._clean(keys.without(secrets, said.decode(errors="replace")))
         replace_file(self.folder.file_of(attempt).with_suffix(".log"), log.encode())
         return replace(
             attempt,
             ending=ending,
-            reason=one_line(self._clean(logins.without(secrets, reason)), 300),
+            reason=one_line(self._clean(keys.without(secrets, reason)), 300),
             outcome="fail" if ending == "timed out" else "unknown",
             seconds=seconds,
             tool_calls=work.tool_calls,
@@ -125,8 +125,8 @@ class Runner:
 
     def _clean(self, text: str) -> str:
         """With the secrets as they are now, since a login may have been renewed."""
-        secrets = logins.secrets_in(self.agent.service, self.agent.passed)
-        return self.redactor.redact(plain(logins.without(secrets, text)))[0]
+        secrets = keys.secrets_in(self.agent.service, self.agent.passed)
+        return self.redactor.redact(plain(keys.without(secrets, text)))[0]
 
 
 def _ending(seen: Run, work: Work, attempt: int) -> tuple[Ending, str]:

@@ -56,6 +56,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     source: str  # In words.
     memories: int
     admin_tokens: int | None  # That went into it.
+    is_learned: bool = False  # From the suite's `earlier` commands.
 
 
 class Frozen(Struct, frozen=True, kw_only=True):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...actors.privacy.redactor import Redactor
 from ...actors.privacy.rules import load_rules
@@ -48,6 +48,21 @@ def refuse_drift(frozen: Frozen, agent: Agent) -> None:
             is_a_hash = key == "settings" or (key == "program" and frozen.terms.command)
             change = "" if is_a_hash else f", from {then[key]!r} to {now[key]!r}"
             raise HardwonError(f"{name} has changed since it was frozen{change}. {AFRESH}")
+
+
+def take_mending(folder: Folder, frozen: Frozen, agent: Agent) -> Frozen:
+    """If the very first run was turned away, a login or another model is the remedy, and no drift.
+
+    Nothing has been measured, so no figure can be of the old subject.
+    """
+    attempts = folder.attempts(frozen)
+    is_stuck = attempts and attempts[-1].ending == "refused" and not any(a.counts for a in attempts)
+    if not is_stuck or (subject := agent.subject()) == frozen.subject:
+        return frozen
+    frozen = folder.seal(replace(frozen, subject=subject, hash=""))
+    for attempt in attempts:
+        folder.save(replace(attempt, frozen=frozen.hash))
+    return frozen
 
 
 def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:

@@ -95,5 +95,6 @@ def _reduce(folder: Folder, projects: list[int], checkout: str, source: str) -> 
         hash=hash_of_file(folder.memory),
         source=source,
         memories=memories,
+        is_learned=source == _LEARNED,
         admin_tokens=None if None in spent else sum(filter(None, spent)),
     )

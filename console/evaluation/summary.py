@@ -8,9 +8,9 @@ from msgspec import Struct
 from ...protocol.text import count
 from .comparisons import MEASURES, Comparison, compare, count_pairs
 from .intervals import FEWEST_TASKS
+from .notes import notes_on
 from .records import ARMS, Arm, Attempt, Frozen
 
-_FEW_TASKS = 20
 _ROUND_USAGE = 100  # Three real counts share so large a factor once in 20,000 times.
 
 
@@ -65,7 +65,7 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
         if no_claim
         else _verdict(comparisons),
         no_claim=no_claim,
-        notes=_notes(frozen, runs, cut_off, comparisons["passed"]),
+        notes=notes_on(frozen, runs, cut_off, comparisons),
         planned=2 * len(frozen.tasks) * frozen.terms.repeats,
         arms={arm: _totals([run for run in runs if run.arm == arm]) for arm in ARMS},
         comparisons=comparisons,
@@ -115,28 +115,6 @@ def _verdict(comparisons: dict[str, Comparison]) -> str:
         "Not compared": titles("off"),
     }
     return " ".join(f"{finding}: {names}." for finding, names in parts.items() if names)
-
-
-def _notes(
-    frozen: Frozen, runs: Sequence[Attempt], cut_off: Sequence[Attempt], passes: Comparison
-) -> list[str]:
-    tasks, notes = len(frozen.tasks), list[str]()
-    if FEWEST_TASKS <= tasks < _FEW_TASKS:
-        notes.append(f"With {tasks} tasks the intervals are rough, and only a large effect shows.")
-    if not frozen.terms.suite:
-        notes.append("The shipped suite was built around traps. It says little of other work.")
-    passed = passes.by_task.items()
-    if worse := [task for task, arms in passed if arms["with"] < arms["without"]]:
-        notes.append(f"Failed more often with memory, whatever that saved: {', '.join(worse)}.")
-    if cut_off:
-        notes.append(
-            f"Interrupted or turned away, and in no figure: {count(len(cut_off), 'attempt')}."
-        )
-    if runs and not any(run.cards for run in runs):
-        notes.append("No card was shown in any run.")
-    if frozen.terms.real_model:
-        notes.append("That the model is real is the word of whoever froze this.")
-    return notes
 
 
 def _totals(runs: Sequence[Attempt]) -> Totals:

@@ -13,7 +13,9 @@ from .summary import Report, Retrieval, Total, why_synthetic
 def figure(value: float | None, sign: str = "") -> str:
     if value is None:
         return "unknown"
-    return f"{value:{sign if value else ''},.{0 if abs(value) >= 100 or value % 1 == 0 else 1}f}"
+    if abs(value) < 1:  # Or the end of an interval that leaves out 0 would read as 0.0.
+        return f"{value:{sign}.2g}" if value else "0"
+    return f"{value:{sign},.{0 if abs(value) >= 100 or value % 1 == 0 else 1}f}"
 
 
 def total(of: Total) -> str:
@@ -66,6 +68,8 @@ def plan(frozen: Frozen, agent: Agent, runs: int, tokens: int) -> list[str]:
         f"         No run begins once {tokens:,} tokens are reported. A run has no cap of its own.",
         f"Rights   The agent runs commands and edits files without asking. {agent.may}",
         f"Given    {', '.join(given) or 'No login and no variable of yours'}",
+        *["         The run gets a copy of a login. Renewed tokens are written back to yours."]
+        * bool(service.logins),
         *[f"Marked   SYNTHETIC, and so it will support no claim. {synthetic}"] * bool(synthetic),
     ]
 
