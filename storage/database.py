@@ -115,6 +115,8 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         writer = await aiosqlite.connect(path, isolation_level=None)
         # A commit then outlives a kill, though not a power cut, and costs no wait for the disk.
         await writer.execute("PRAGMA synchronous = NORMAL")
+        # Bulk work dirties the same pages of the indexes again and again. Each is copied once.
+        await writer.execute("PRAGMA wal_autocheckpoint = 4000")
         return writer
 
     with closing(prepare(path)) as reader, start_blocking_portal("asyncio") as portal:

@@ -30,6 +30,10 @@ _MOST_HOOK_TERMS, _RARE = 24, 32  # A hook reads no more terms, or postings of o
 _DECISIVE = 8  # The score of two terms that only one memory has.
 _COMMON = 3_000  # A search ranks by such a term only if it has no other,
 _MOST_SCORED = 5_000  # and then only so many of the newest that pass the filters.
+_OF_ENTRIES = """
+number, json_extract(value, '$[0]'), json_extract(value, '$[1]')
+FROM json_each(?) CROSS JOIN memories ON memories.id = json_extract(value, '$[2]')
+"""
 
 
 def shelf_of(tier: Tier, body: Body) -> Shelf:
@@ -60,11 +64,13 @@ def _entries(bodies: Iterable[tuple[str, Tier, Body]]) -> list[Entry]:
     return [(id_, shelf_of(tier, body), terms_in(body)) for id_, tier, body in bodies]
 
 
-def _rows(project: int, entries: Iterable[Entry]) -> list[tuple[str, ...]]:
-    return [
+def _rows(project: int, entries: Iterable[Entry]) -> list[tuple[str]]:
+    """One for all of them, because FTS5 ends a piece of the index with each statement."""
+    each = [
         (*(f" {terms}".replace(" ", f" {shelf}{project}_") for terms in columns), id_)
         for id_, shelf, columns in entries
     ]
+    return [(json.encode(each).decode(),)] if each else []
 
 
 def index(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statement:
@@ -73,7 +79,7 @@ def index(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statement:
 
 def index_terms(project: int, entries: Iterable[Entry]) -> Statement:
     return Statement(
-        "INSERT INTO search (rowid, title, body) SELECT number, ?, ? FROM memories WHERE id = ?",
+        f"INSERT INTO search (rowid, title, body) SELECT {_OF_ENTRIES}",
         _rows(project, entries),
     )
 
@@ -81,8 +87,7 @@ def index_terms(project: int, entries: Iterable[Entry]) -> Statement:
 def unindex(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statement:
     """The index holds no text, and so must be given the same again."""
     return Statement(
-        "INSERT INTO search (search, rowid, title, body)"
-        " SELECT 'delete', number, ?, ? FROM memories WHERE id = ?",
+        f"INSERT INTO search (search, rowid, title, body) SELECT 'delete', {_OF_ENTRIES}",
         _rows(project, _entries(entries)),
     )
 
