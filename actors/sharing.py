@@ -8,10 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ..protocol.errors import HardwonError
-from ..protocol.memory import UNREPEATABLE, Body, Memory
+from ..protocol.memory import ARCHIVE_KINDS, UNREPEATABLE, WORK_KINDS, Body, Memory
 from ..protocol.paths import is_absolute
 from ..protocol.text import plain
 from .privacy.redactor import DROPPED, Redactor
+
+RECORDS = {*WORK_KINDS, *ARCHIVE_KINDS} - {"rule"}  # An approval makes no lesson of these.
 
 _OF_A_FIXED_SET = ("kind", "category")
 
@@ -21,7 +23,7 @@ def why_not(memory: Memory) -> str:
     approve = f"Approve it first: `hardwon review approve {memory.id}`"
     if memory.scope == "everywhere":
         return "it is a personal lesson. Store it for this project with `hardwon remember`"
-    if memory.tier == "work":
+    if memory.tier == "work" or memory.body.kind in RECORDS:
         return "it is a record of work. Write down its lesson with `hardwon remember`"
     if memory.state != "active":
         return f"it is {memory.state}"
@@ -37,7 +39,9 @@ def why_not(memory: Memory) -> str:
 def cleaned(body: Body, redactor: Redactor, rewrite: Callable[[str], str] = str) -> Body:
     """With no secret in any field, and with no file that lies outside the checkout."""
     inside = {path: hash_ for path, hash_ in body.files.items() if _is_inside(path)}
-    fields: dict[str, Any] = msgspec.to_builtins(replace(body, files={}, owner="", location=""))
+    # A skill's intent is in the words of a prompt.
+    body = replace(body, files={}, owner="", location="", intent=None)
+    fields: dict[str, Any] = msgspec.to_builtins(body)
     fixed = {name: fields.pop(name) for name in _OF_A_FIXED_SET if name in fields}
     texts: list[str] = [*inside]
     _each_text(fields, texts.append)

@@ -48,6 +48,7 @@ def dossier(dossier: Dossier) -> list[str]:
     memory, sources = dossier.memory, dossier.sources
     state = f"State: {memory.state}, revision {memory.revision}"
     state += f", until {date(memory.expires_at)}" if memory.expires_at else ""
+    state += ", shared with the team" * (memory.scope == "team")
     shown = (
         f"Shown in {count(dossier.shown, 'conversation')}; {dossier.used} said that they used it"
     )

@@ -11,6 +11,8 @@ SharedTier = Literal["recovery", "knowledge", "skill"]
 # The states that others hear of. Of two that were reached at once, the later in this list wins.
 SharedState = Literal["active", "disputed", "expired", "superseded", "revoked", "forgotten"]
 
+LAST_DATE = 2.0**34  # In the year 2514. Much later ones cannot be printed everywhere.
+
 TO_RESUME = "`hardwon team join` or `hardwon hindsight enable` resumes it"
 
 
@@ -32,6 +34,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     trouble: str
     copies: int
     due: int
+    conflicts: int  # That wait in `hardwon review`.
     failing: dict[str, str]  # Some of those that are due, each with its trouble.
 
 
@@ -73,11 +76,16 @@ class Change(Struct, frozen=True, kw_only=True):
     content: Content | None  # With None, the hub repeats that of the version before.
 
 
+def in_range(at: float) -> float:
+    return max(1.0, at) if at < LAST_DATE else LAST_DATE
+
+
 class Arrival(Struct, frozen=True, kw_only=True):
     """A change from the hub, cleaned, and with what is slow to work out."""
 
     position: int
     change: Change | None = None  # None if it could not be read.
+    is_unfit: bool = False  # Its content could not be read. Its version and state count even so.
     is_last: bool = True  # Of its memory.
     author: str = ""
     written_by: str = ""

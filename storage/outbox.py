@@ -58,8 +58,10 @@ def newly_covered(db: sqlite3.Connection, project: int, target: Target) -> Itera
         yield from memories.load(db, [row])
 
 
-def holds(db: sqlite3.Connection, target: TargetName, id_: str) -> bool:
-    return bool(db.execute(f"SELECT 1 FROM outbox WHERE {_ONE}", (id_, target)).fetchall())
+def holds(db: sqlite3.Connection, target: TargetName, id_: str, after: int = 0) -> bool:
+    """A change that is later than that entry of its history."""
+    select = f"SELECT 1 FROM outbox WHERE {_ONE} AND entry > ?"
+    return bool(db.execute(select, (id_, target, after)).fetchall())
 
 
 def newest_entries(db: sqlite3.Connection) -> dict[int, int]:

@@ -5,6 +5,7 @@ import sqlite3
 from msgspec import json
 
 from ..protocol.exchange import Standing, Target, TargetName
+from . import proposals
 from .statements import Statement
 
 _FAILING_NAMED = 20
@@ -49,6 +50,7 @@ def standing(db: sqlite3.Connection, project: int, target: Target) -> Standing:
         f" WHERE {_OURS} AND trouble != '' LIMIT {_FAILING_NAMED}",
         values,
     )
+    waiting = proposals.in_state(db, project, "waiting") if target.name == "team" else []
     return Standing(
         target=target,
         cursor=position,
@@ -56,6 +58,7 @@ def standing(db: sqlite3.Connection, project: int, target: Target) -> Standing:
         trouble=trouble,
         copies=copies,
         due=due,
+        conflicts=sum(bool(each.restores) for each in waiting),
         failing=dict(failing),
     )
 

@@ -88,7 +88,13 @@ def delete_project(db: sqlite3.Connection, project: int) -> None:
     db.execute(tallies.CATCH_UP)  # Back, as the numbers of the last rows will be given again.
 
 
+# One that the team has goes on as a twin, since the hub knows it by its id.
 _MERGE_TWINS = """
+UPDATE memories AS new SET fingerprint = id WHERE project = :project AND state = 'active'
+    AND number IN (SELECT memory FROM copies WHERE target = 'team') AND EXISTS (
+        SELECT 1 FROM memories
+        WHERE project = :into AND fingerprint = new.fingerprint AND state = 'active'
+    );
 CREATE TEMP TABLE twins AS SELECT old.number AS old, new.number AS new, new.state
     FROM memories AS old JOIN memories AS new USING (fingerprint)
     WHERE old.project = :into AND new.project = :project;

@@ -27,7 +27,7 @@ class Member:
         self.home.mkdir(parents=True, exist_ok=True)
         self.db = opening.prepare(self.home / "hardwon.db")
         self.db.execute("PRAGMA synchronous = OFF")
-        self._commit(projects.add("/work/shop")[:-1])
+        self.commit(projects.add("/work/shop")[:-1])
         self.reader = opening.connect(self.home / "hardwon.db")
         self.session = Session(self, 1, self.reader)
         self.session.redactor = redactor
@@ -40,7 +40,7 @@ class Member:
         self.session.ask(SetTarget(target=target), object)
         return self
 
-    def _commit(self, statements):
+    def commit(self, statements):
         with self.db:
             self.db.execute("BEGIN")
             for statement in statements:
@@ -49,7 +49,7 @@ class Member:
     def _carry_out(self, plan_of, request):
         place = Place(project=1, checkout="/work/shop")
         plan = plan_of(Desk(self.db, self.redactor, place, "person", "", time.time()), request)
-        self._commit(plan.statements)
+        self.commit(plan.statements)
         return plan.answer(self.db)
 
     def ask(self, exchange, _expected):

@@ -30,7 +30,7 @@ def commit(db, statements):
             db.executemany(*statement)
 
 
-def add(db, project, checkout, name, folders=FOLDERS):
+def add(db, project, checkout, name, folders=FOLDERS, version=1):
     """Its files are then due."""
     source = Source(label="promotion", evidence="reported", at=time.time())
     fingerprint = f"{name} {source.at}"
@@ -38,7 +38,7 @@ def add(db, project, checkout, name, folders=FOLDERS):
         fingerprint=fingerprint,
         tier="skill",
         origin="person",
-        body=body_of(name),
+        body=body_of(name, version),
         fault=None,
         source=source,
     )

@@ -111,6 +111,8 @@ def test_only_what_was_shared_leaves_and_forget_erases_it_everywhere(team):
 
     ann.cli("team", "rule", "recovery", "knowledge", "skill", "--yes")
     assert "zebrafinch" in team.log()
+    assert "shared with the team" in ann.text("show", note)
+    assert "each teammate erase it too" in ann.lab.run("forget", note, cwd=ann.path).stdout
     ann.cli("forget", note, "--yes")
     ann.cli("team", "sync"), bob.cli("team", "sync")
     assert bob.lab.files_holding("quokka") == [] and memory_in(bob, note).state == "forgotten"
@@ -193,6 +195,9 @@ def test_a_teammates_skill_is_in_use_only_once_each_version_is_confirmed_here(te
     assert "add --yes" in bob.refusal("team", "install", id_)
     assert "Only a person" in bob.refusal("team", "install", id_, "--yes", **AS_AGENT)
     assert (bob.chat().prompt(asked), file.exists()) == ("", False)
+    with skill_folders.store_of(bob) as db:
+        namesake = skill_folders.add(db, bob.status().project, bob.path, "stamp-release", version=9)
+    assert bob.cli("forget", namesake, "--yes")["twins"] == []
     bob.cli("team", "install", id_, "--yes")
     assert "Step 1" in file.read_text() and id_ in bob.chat().prompt(asked)
 
@@ -210,8 +215,10 @@ def test_a_teammates_skill_is_in_use_only_once_each_version_is_confirmed_here(te
 def test_leaving_sets_teammates_memories_aside_and_no_backup_or_second_clone_resumes_a_sync(team):
     ann, bob = team.members("ann", "bob")
     first, second = ann.remember(BATCHES), ann.remember("Tag releases from the main branch only.")
-    ann.cli("team", "share", first, second), bob.cli("team", "sync")
+    heir, double = (s.remember("Seed the database before the first run.") for s in (ann, bob))
+    ann.cli("team", "share", first, second, heir), bob.cli("team", "sync")
     bob.cli("backup", str(bob.lab.root / "old.db"))
+    bob.cli("supersede", double, "--by", heir)
     bob.cli("dispute", second, "--reason", "We tag from release branches.")
     assert "1 change unsent" in bob.refusal("team", "leave")
     bob.cli("team", "leave", "--yes")
@@ -225,7 +232,7 @@ def test_leaving_sets_teammates_memories_aside_and_no_backup_or_second_clone_res
     assert "Syncing is now off" in bob.text("restore-backup", str(bob.lab.root / "old.db"))
     assert memory_in(bob, first).state == "revoked"
     bob.cli("team", "join")
-    assert memory_in(bob, second).state == "disputed"
+    assert [memory_in(bob, id_).state for id_ in (second, heir)] == ["disputed", "active"]
     other = bob.lab.project("second-clone")
     assert "no git remote" in other.refusal("team", "join")
     assert "project link" in other.refusal("team", "join", NAME.upper())

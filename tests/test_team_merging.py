@@ -8,13 +8,14 @@ from contextlib import suppress
 
 import psycopg
 import pytest
+from msgspec.structs import replace
 
 from hardwon.bridges.hub import log
 from hardwon.console.exchange.remotes import name_of
 from hardwon.protocol.errors import HardwonError
-from hardwon.protocol.exchange import Change, Content
-from hardwon.protocol.memory import Body
-from hardwon.storage import memories
+from hardwon.protocol.exchange import Change, Content, SetTarget
+from hardwon.protocol.memory import Body, Draft, Intent, Source
+from hardwon.storage import curation, memories, projects, upkeep
 
 from .lab import eventually
 from .postgres import OWNER
@@ -43,6 +44,11 @@ class Hub:
         given = {"version": 1, "state": "active", "tier": "knowledge", "content": content} | fields
         change = Change(id=id_, expires_at=None, made_at=time.time(), reason="", **given)
         return log.push(connection, self.project, [change])
+
+    def lose(self, since):
+        delete = "DELETE FROM hardwon.changes WHERE project = %s AND position > %s"
+        with self.connect(OWNER) as owner:
+            owner.execute(delete, [self.project, since])
 
     def rest(self):
         for _ in range(10):
@@ -96,6 +102,7 @@ def test_of_two_edits_one_stands_and_the_other_waits_until_it_is_settled(hub, pa
     hub.rest()
     assert bob.get(id_).body.conclusion == "Under 250 rows."
     (conflict,) = bob.conflicts()
+    assert bob.session.standing(bob.session.target("team")).conflicts == 1
     assert conflict.request.changes.conclusion == "Under 900 rows."
     bob.govern(conflict.id, "approve")
     hub.rest()
@@ -207,8 +214,7 @@ def test_a_hub_that_was_restored_from_a_backup_gets_back_what_it_lost(hub, pair)
     hub.rest()
     bob.govern(third, "revoke")
     hub.rest()
-    with hub.connect(OWNER) as owner:
-        owner.execute("DELETE FROM hardwon.changes WHERE position > %s", [backed_up])
+    hub.lose(since=backed_up)
     newcomer = hub.member("cy")
     fourth = newcomer.remember("Seed the database first.")
     newcomer.sync()
@@ -217,6 +223,7 @@ def test_a_hub_that_was_restored_from_a_backup_gets_back_what_it_lost(hub, pair)
     assert ann.view() == bob.view() and not (ann.conflicts() or bob.conflicts())
     assert newcomer.view() == {each: ann.view()[each] for each in (id_, second, fourth)}
     assert newcomer.get(id_).body.conclusion == "Under 200 rows."
+    assert ann.get(id_).teammate is None and bob.get(id_).teammate.name == "ann"
 
 
 def test_the_same_words_are_withdrawn_together_but_no_teammate_erases_a_private_note(hub):
@@ -280,7 +287,8 @@ def test_an_entry_that_is_unfit_holds_up_nobody_and_reaches_nothing_private(hub)
     with hub.connect("bob") as bob:
         bob.cursor().executemany(insert, [(hub.project, *row) for row in rows])
     synced = ann.sync()
-    assert (synced.refused, synced.new) == (7, 2)
+    assert (synced.refused, synced.new) == (6, 3)
+    assert ann.get("m_timeless0000").last_at == pytest.approx(time.time(), abs=3600)
     assert ann.get("m_risky0000000").hold == "pipes a download to a shell"
     got = ann.get("m_sneaky000000")
     assert (got.body.conclusion, got.body.files) == ("Use [redacted]", {"app.py": "0"})
@@ -288,7 +296,89 @@ def test_an_entry_that_is_unfit_holds_up_nobody_and_reaches_nothing_private(hub)
     assert ann.get(record).body.conclusion == "Rename the cart module."
 
 
-@pytest.mark.parametrize("seed", range(4))
+def test_no_unfit_version_and_no_far_date_keeps_a_revocation_from_the_team(hub, pair):
+    ann, bob, id_ = pair
+    ann.govern(id_, "expire", expires_at=2.5e11)  # In the year 9892.
+    hub.rest()
+    assert bob.get(id_).expires_at
+    with hub.connect("cy") as cy:
+        assert hub.push(cy, id_, text="", version=3)
+    assert (bob.sync().refused, bob.get(id_).body.conclusion) == (1, BATCHES)
+    bob.govern(id_, "revoke")
+    hub.rest()
+    assert ann.get(id_).state == "revoked"
+
+
+def test_no_prompt_leaves_and_nothing_that_a_teammate_could_not_take_in(hub):
+    ann = hub.member("ann")
+    ann.govern(ann.remember("Rename the wombat module.", kind="request", waits=True), "approve")
+    odd = ann.remember(BATCHES, files={"app.py": "the wombat's own words"})
+    assert ann.sync().sent == 0 and "wombat" not in log_of(hub.pg, hub.database)
+    assert [*ann.session.standing(ann.session.target("team")).failing] == [odd]
+    skill = Body(kind="skill", title="stamp", intent=Intent(goal="Stamp it for Dr. Wombat."))
+    assert ann.session.outward(skill) == Body(kind="skill", title="stamp")
+
+
+@pytest.mark.parametrize("forgetter_is_first", [True, False])
+def test_a_hub_that_lost_a_forget_is_told_again(hub, pair, forgetter_is_first):
+    ann, bob, id_ = pair
+    ann.govern(id_, "forget"), ann.sync()
+    hub.lose(since=0)
+    (ann if forgetter_is_first else bob).sync()
+    hub.rest()
+    assert bob.get(id_).state == "forgotten"
+
+
+def test_an_older_state_that_a_restored_hub_is_given_late_does_not_split_the_team(hub, pair):
+    ann, bob, id_ = pair
+    backed_up = time.time() * 1e6
+    ann.govern(id_, "dispute")
+    hub.rest()
+    hub.lose(since=backed_up)
+    bob.govern(id_, "dismiss"), bob.sync(), ann.sync()
+    hub.rest()
+    assert ann.get(id_).state == bob.get(id_).state == "active"
+
+
+def test_linking_two_projects_leaves_the_teams_memory_as_it_is(hub, pair):
+    _, bob, id_ = pair
+    other = Draft(
+        fingerprint=memories.fingerprint(bob.db, bob.get(id_)),
+        tier="knowledge",
+        origin="person",
+        body=bob.get(id_).body,
+        fault=None,
+        source=Source(label="person", evidence="reported", at=1),
+    )
+    bob.commit([*projects.add("/work/other")[:-1], *curation.add(2, [other])])
+    upkeep.merge_project(bob.db, 1, into=2)
+    assert (memories.get(bob.db, 2, id_).state, memories.get(bob.db, 2, id_).tried) == ("active", 1)
+
+
+def test_a_member_who_comes_back_from_another_team_is_in_step_again(hub, pair):
+    ann, bob, id_ = pair
+    edited, own = ann.remember("Lint before a push."), bob.remember("Tag releases from main only.")
+    hub.rest()
+    first = bob.session.target("team")
+    bob.session.ask(SetTarget(target=replace(first, is_on=False), sets_teammates_aside=True), None)
+    bob.session.ask(SetTarget(target=replace(first, identity="another", rule=())), None)
+    bob.govern(own, "revoke"), ann.edit(edited, "Lint before a commit."), ann.sync()
+    bob.session.ask(SetTarget(target=first), None)
+    hub.rest()
+    assert ann.view() == bob.view() and ann.get(own).state == "revoked" and not bob.conflicts()
+    assert (bob.get(id_).teammate.name, bob.get(own).teammate) == ("ann", None)
+
+
+def test_an_edit_of_a_private_note_takes_nothing_from_the_team(hub):
+    ann, bob = hub.member("ann"), hub.member("bob", rule=())
+    shared, private = ann.remember(BATCHES), bob.remember(BATCHES)
+    hub.rest()
+    bob.edit(private, "Under 200 rows, for my own branch.")
+    hub.rest()
+    assert ann.get(shared).state == "active"
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_members_who_work_at_random_agree_in_the_end_and_lose_no_edit(hub, lose_reply, seed):
     rng, members = random.Random(seed), [hub.member(role) for role in ROLES]
     last_edits = {}

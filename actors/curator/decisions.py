@@ -71,6 +71,9 @@ def _twins(desk: Desk, memory: Memory, request: Govern) -> list[tuple[Memory, Go
     twins = admission.twins_of(desk.db, memory) if request.action in _WITH_TWINS else []
     if any(twin.id == request.successor for twin in twins):
         return []  # One of the duplicates is chosen, and the words stand.
+    if request.action == "supersede" and memory.scope != "team":
+        # The team would lose its memory, and get none in its place.
+        twins = [twin for twin in twins if twin.scope != "team"]
     states = life_cycle.STEPS[request.action].sources
     states = (memory.state,) if request.action == "restore" else states
     return [(twin, request) for twin in twins if twin.state in states]
@@ -81,6 +84,7 @@ def _erased_with(desk: Desk, memory: Memory, request: Govern) -> list[Memory]:
     if request.action != "forget":
         return []
     named = skills.named(desk.db, desk.project, memory.body.title) if memory.tier == "skill" else []
+    named = [each for each in named if each.scope != "team"]  # A name alone erases nobody else's.
     others = {each.id: each for each in (*named, *memories.with_the_words_of(desk.db, memory))}
     return [m for m in others.values() if m.id != memory.id and m.state != "forgotten"]
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from ...protocol.exchange import Arrival, Change, Content, Copy, Take, Taken
+from ...protocol.governance import Decision
 from ...protocol.identity import setting_of
-from ...protocol.memory import Draft, Hold, Source, State
+from ...protocol.memory import Draft, Hold, Memory, Source, State
 from ...protocol.text import digest
 from ...storage import bans, copies, curation, history, memories, outbox, targets
 from ...storage.statements import Statement
@@ -41,9 +42,9 @@ class _Intake:
         if not change or (home and home not in self._places_for(change)):
             self.counts["refused"] += 1
         elif home and (seen := history.made_at(db, change.id, change.made_at)):
-            self._note_echo(arrival, change, seen.number, seen.revision)
+            self._note_echo(arrival, change, seen)
         elif not arrival.is_last or not (home or change.content):
-            pass
+            self.counts["refused"] += arrival.is_last and arrival.is_unfit
         elif (home or change.state != "active") and self.known:
             return False
         elif home:
@@ -57,14 +58,35 @@ class _Intake:
         tiers = ["skill"] if change.tier == "skill" else ["recovery", "knowledge"]
         return [(self.desk.project, tier) for tier in tiers]
 
-    def _note_echo(self, arrival: Arrival, change: Change, entry: int, revision: int) -> None:
-        """It was made here. So a push needs no reply, and none can be lost."""
-        before = copies.find(self.desk.db, "team", change.id) or Copy()
-        is_theirs = before.teammate and before.mark in ("", arrival.mark)
-        self.known[change.id] = replace(
-            _copy_of(arrival, change, revision), teammate=before.teammate if is_theirs else ""
-        )
-        self.settled.append((change.id, entry))
+    def _note_echo(self, arrival: Arrival, change: Change, seen: Decision) -> None:
+        """It was made here, or taken in before. So a push needs no reply, and none can be lost."""
+        db, project = self.desk.db, self.desk.project
+        copy = _copy_of(arrival, change, seen.revision)
+        past = history.of_memory(db, change.id)
+        is_theirs = next(d.by for d in past if d.revision == seen.revision) == "teammate"
+        self.known[change.id] = copy if is_theirs else replace(copy, teammate="")
+        self.settled.append((change.id, seen.number))
+        is_overtaken, is_known = past[-1].number > seen.number, copies.find(db, "team", change.id)
+        if is_known and not is_overtaken:
+            return
+        ours, is_due = self._as_it_stands(change.id, is_known=bool(is_known))
+        if not is_known:
+            self.decided.append(curation.save(ours))
+            self.decided += [outbox.add(project, "team", [ours.id])] * (is_due and is_overtaken)
+        if is_overtaken and arrival.is_last and not outbox.holds(db, "team", ours.id, seen.number):
+            self.decided += team_decisions.against_an_older(self.desk, ours, arrival, copy)
+
+    def _as_it_stands(self, id_: str, is_known: bool) -> tuple[Memory, bool]:
+        """And whether something was decided here that the hub has not seen."""
+        db = self.desk.db
+        ours = memories.as_stored(db, id_)
+        if is_known:
+            return ours, outbox.holds(db, "team", id_)
+        # After a time in another team, only its history tells that, and that it was set aside.
+        last = history.of_memory(db, id_)[-1]
+        if (ours.state, last.state) == ("deferred", "active"):
+            ours = replace(ours, state="active")
+        return ours, last.by != "teammate"
 
     def _bar_on(self, arrival: Arrival, change: Change, content: Content) -> Hold | bool | None:
         """True if its words were erased here, and a hold if they were withdrawn."""
@@ -113,24 +135,26 @@ class _Intake:
 
     def _merge(self, arrival: Arrival, change: Change) -> None:
         desk, db = self.desk, self.desk.db
-        ours, base = memories.as_stored(db, change.id), copies.find(db, "team", change.id) or Copy()
+        known = copies.find(db, "team", change.id)
+        base, (ours, is_due) = known or Copy(), self._as_it_stands(change.id, bool(known))
         if content := change.content:
             bar = self._bar_on(arrival, change, content)
             # No revision changes what kind of memory it is, or the steps of a fix.
             body = replace(content.body, kind=ours.body.kind, fix=ours.body.fix)
             if isinstance(bar, bool):
-                change = replace(change, content=None)
+                change, arrival = replace(change, content=None), replace(arrival, is_unfit=True)
             else:
                 change = replace(change, content=replace(content, body=body))
                 arrival = replace(arrival, hold=arrival.hold or bar)
         arrival = replace(arrival, change=change)
-        new, is_conflict = merged(ours, base, arrival, outbox.holds(db, "team", change.id))
+        new, is_conflict = merged(ours, base, arrival, is_due)
         has_their_text = change.content and new.body == change.content.body
         copy = _copy_of(arrival, change, new.revision if has_their_text else base.revision)
         if new.revision == ours.revision:
             copy = replace(copy, teammate=base.teammate)
         self.known[change.id], self.changed[change.id] = copy, new.state
         self.counts["conflicts"] += is_conflict
+        self.counts["refused"] += arrival.is_unfit
         self.counts["held"] += bool(new.hold) and not ours.hold
         source = change.content and _source_of(arrival, change, change.content, new.revision)
         self.decided += team_decisions.upon_change(desk, ours, new, arrival, copy, source)

@@ -55,27 +55,37 @@ def upon_change(
 ) -> list[Statement]:
     change = arrival.change
     assert change
-    if old.state == "forgotten":
-        return []
+    if old.state == "forgotten":  # If the hub has lost that, it is told again.
+        return [_kept(desk, old, arrival)] * (change.state != "forgotten")
     is_revised = new.revision != old.revision
     twins = _twins(desk, old, memories.essence(desk.db, old))
     statements = _put(desk, old, new, twins, source)
     done = "revised" if is_revised and change.state == "active" else _action(old, change)
-    theirs = replace(
-        new,
-        state=change.state,
-        revision=copy.revision or new.revision,
-        tier=change.tier,
-        expires_at=change.expires_at,
-    )
+    theirs = _as_at_the_hub(new, copy)
     statements += _on_record(desk, theirs, arrival, change, done)
     if new != theirs:
-        # With an entry of its own, what stands now is a change that the others have not seen.
-        kept = desk.decision(new, "kept", f"{arrival.author} had not seen what was decided here.")
-        statements.append(history.append(replace(kept, by="hardwon"), _request(arrival), ""))
+        statements.append(_kept(desk, new, arrival))
     if is_revised:
         statements.append(proposals.carry_conflicts_over(new.id, new.revision))
     return statements + _for_twins(desk, twins, new, old.state)
+
+
+def against_an_older(desk: Desk, ours: Memory, arrival: Arrival, copy: Copy) -> list[Statement]:
+    """A teammate has given a restored hub a state that was left behind here."""
+    return [_kept(desk, ours, arrival)] if ours != _as_at_the_hub(ours, copy) else []
+
+
+def _as_at_the_hub(ours: Memory, copy: Copy) -> Memory:
+    revision = copy.revision or ours.revision
+    return replace(
+        ours, state=copy.state, revision=revision, tier=copy.tier, expires_at=copy.expires_at
+    )
+
+
+def _kept(desk: Desk, ours: Memory, arrival: Arrival) -> Statement:
+    """With an entry of its own, what stands here is a change that the others have not seen."""
+    kept = desk.decision(ours, "kept", f"{arrival.author} had not seen what was decided here.")
+    return history.append(replace(kept, by="hardwon"), _request(arrival), "")
 
 
 def conflict(desk: Desk, ours: Memory, new: Memory, arrival: Arrival) -> Statement:

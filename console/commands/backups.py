@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.exchange import TO_RESUME
-from ...protocol.governance import Govern
+from ...protocol.governance import Action, Govern
+from ...protocol.memory import Memory
 from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from ...storage import (
@@ -59,7 +60,7 @@ def restore_backup(args: Namespace) -> None:
         args,
         {"previous": aside and str(aside), "withdrawn_again": again},
         f"Restored {file}." + (f" The database that it replaces is now {aside}." if aside else ""),
-        *[f"Revoked or forgot again: {count(len(again), 'memory', 'memories')}."] * bool(again),
+        *[f"Withdrew again: {count(len(again), 'memory', 'memories')}."] * bool(again),
         *["The admin is now off in all projects; `hardwon admin enable` resumes it."] * had_admin,
         *[f"Syncing is now off in all projects; {TO_RESUME}."] * had_targets,
     )
@@ -77,6 +78,17 @@ def _copy_if_sound(file: Path, copy: Path) -> None:
         damage = str(error)
     if damage:
         raise HardwonError(f"{file} is no sound backup of Hardwon: {damage}. Nothing was changed.")
+
+
+def _again(memory: Memory, state: str) -> Action | None:
+    if memory.state in (state, "forgotten"):
+        return None
+    if state == "superseded":  # A revocation would also take its heir, and from a whole team.
+        if memory.state == "active":
+            return "expire"
+        if memory.scope == "team":
+            return None
+    return "forget" if state == "forgotten" else None if memory.state == "revoked" else "revoke"
 
 
 def _withdraw_again(client: Client) -> list[str]:
@@ -97,12 +109,7 @@ def _withdraw_again(client: Client) -> list[str]:
         if not folder:
             continue
         there, state = replace(client, cwd=folder), withdrawn[id_]
-        action, done = ("forget", "forgotten") if state == "forgotten" else ("revoke", "revoked")
-        if there.about_project(Show(id=id_), Dossier).memory.state not in (
-            state,
-            done,
-            "forgotten",
-        ):
+        if action := _again(there.about_project(Show(id=id_), Dossier).memory, state):
             reason = f"It was {state} before the backup was restored."
             again.append(there.govern(Govern(id=id_, action=action, reason=reason)).id)
     replace(client, cwd="/").status()

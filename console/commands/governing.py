@@ -19,6 +19,8 @@ from ..output import confirmed, report, say
 from ..skills.requests import files_left, files_of
 from .notes import anchors
 
+_FOR_THE_TEAM = "It is shared, so the hub and each teammate erase it too."
+
 
 def receipt_line(receipt: Receipt) -> str:
     twins = (
@@ -81,7 +83,8 @@ def forget(args: Namespace) -> None:
     client = Client.here()
     for_people_only(client.by, "forget a memory")
     if not args.yes:
-        say(args, views.in_full(client.about_project(Show(id=args.id), Dossier).memory))
+        memory = client.about_project(Show(id=args.id), Dossier).memory
+        say(args, views.in_full(memory), *[_FOR_THE_TEAM] * (memory.scope == "team"))
         if not confirmed(args, "Erase this for good, with each event that holds its text?"):
             raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
     waiting = "Erasing it. Meanwhile hooks spool their events."

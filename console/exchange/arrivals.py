@@ -10,18 +10,16 @@ from ...actors.curator.notes import LONGEST_TITLE
 from ...actors.privacy.redactor import Redactor
 from ...actors.shell.risk import risk_of
 from ...bridges.hub.log import Entry
-from ...protocol.exchange import Arrival, Change, Content
+from ...protocol.exchange import Arrival, Change, Content, in_range
 from ...protocol.identity import fingerprint_of
-from ...protocol.memory import ARCHIVE_KINDS, WORK_KINDS, Body, Hold
+from ...protocol.memory import Body, Hold
 from ...protocol.skill_text import is_name
 from ...protocol.text import digest, one_line
 from ...storage import curation
 
 _decode = json.Decoder(Content).decode
 
-_LAST_DATE = 2**35  # Later ones cannot be printed everywhere.
 _MOST_TIMES = 10**9
-_NEVER_SHARED = {*WORK_KINDS, *ARCHIVE_KINDS} - {"rule"}
 
 
 def mark_of(body: Body) -> str:
@@ -29,13 +27,16 @@ def mark_of(body: Body) -> str:
 
 
 def arrival_of(entry: Entry, redactor: Redactor) -> Arrival:
-    """One that cannot be read is passed over, so that it holds up nobody."""
+    """Of one that is unfit the version still counts, or no revocation could follow it."""
+    is_dated = entry.made_at == in_range(entry.made_at)
+    dates = {
+        "made_at": entry.made_at if is_dated else entry.position / 1e6,  # By the hub's clock.
+        "expires_at": entry.expires_at and in_range(entry.expires_at),
+    }
     try:
-        fields = entry._asdict() | {"content": None}
+        fields = entry._asdict() | dates | {"content": None}
         change = convert(fields, Change)
     except ValidationError:
-        return Arrival(position=entry.position)
-    if not all(0 <= at < _LAST_DATE for at in (change.made_at, change.expires_at or 0)):
         return Arrival(position=entry.position)
     if change.reason:
         change = replace(change, reason=sharing.cleaned_texts([change.reason], redactor)[0])
@@ -46,13 +47,10 @@ def arrival_of(entry: Entry, redactor: Redactor) -> Arrival:
         author=_name(entry.author),
         written_by=_name(entry.written_by),
     )
-    content = _content_of(entry.content, change) if entry.content else None
-    if not content:  # A withdrawal counts even so.
-        return (
-            arrival
-            if change.state != "active" or not entry.content
-            else replace(arrival, change=None)
-        )
+    if not entry.content:
+        return arrival
+    if not (content := _content_of(entry.content, change)):
+        return replace(arrival, is_unfit=True, mark=digest(entry.content))
     arrival = replace(arrival, mark=mark_of(content.body))
     if not entry.is_last:
         return arrival
@@ -75,19 +73,22 @@ def _content_of(text: str, change: Change) -> Content | None:
         content = _decode(text)
     except (ValueError, RecursionError):
         return None
+    return content if is_sound(content, change.tier) else None
+
+
+def is_sound(content: Content, tier: str) -> bool:
     body = content.body
-    is_sound = (
-        body.kind not in _NEVER_SHARED
+    return (
+        body.kind not in sharing.RECORDS
         and bool(body.conclusion or body.fix)
-        and (body.kind == "skill") == (change.tier == "skill")
+        and (body.kind == "skill") == (tier == "skill")
         and (body.kind != "skill" or is_name(body.title))
         and (body.kind == "fix") == bool(body.fix) == bool(content.fix_key)
-        and (change.tier != "recovery" or bool(body.fix))
+        and (tier != "recovery" or bool(body.fix))
         and 0 <= content.worked <= content.tried < _MOST_TIMES
         and all(re.fullmatch(r"\w{0,64}", key) for key in (content.fault or "", content.fix_key))
         and all(re.fullmatch(r"\w{0,64}", hash_) for hash_ in body.files.values())
     )
-    return content if is_sound else None
 
 
 def _hold_on(body: Body) -> Hold | None:

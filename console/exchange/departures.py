@@ -8,11 +8,11 @@ from msgspec import json
 from ...actors import sharing
 from ...bridges.hub.log import LARGEST_CONTENT
 from ...protocol.errors import HardwonError
-from ...protocol.exchange import Change, Content, Copy, SharedState, SharedTier
+from ...protocol.exchange import Change, Content, Copy, SharedState, SharedTier, in_range
 from ...protocol.governance import Decision
 from ...protocol.memory import Memory
 from ...storage import history, memories
-from .arrivals import mark_of
+from .arrivals import is_sound, mark_of
 from .session import Session
 
 _BY_AN_AGENT = "An agent reported a counterexample."
@@ -22,7 +22,9 @@ def change_for(
     session: Session, memory: Memory, copy: Copy | None, entry: float = math.inf
 ) -> Change | None:
     """As of that entry of its history. Raises HardwonError if it cannot be sent."""
-    if (not copy and sharing.why_not(memory)) or (copy and copy.state == "forgotten"):
+    if not copy and sharing.why_not(memory):
+        return None
+    if copy and copy.version and copy.state == "forgotten":
         return None
     copy, db = copy or Copy(), session.db
     stored = memories.as_stored(db, memory.id).state if memory.expires_at else memory.state
@@ -33,7 +35,8 @@ def change_for(
     content = _content_of(session, memory) if may_leave and is_edited else None
     if content and mark_of(content.body) == copy.mark:
         content = None
-    is_known = (state, memory.tier, memory.expires_at) == (copy.state, copy.tier, copy.expires_at)
+    expires_at = memory.expires_at and in_range(memory.expires_at)
+    is_known = (state, memory.tier, expires_at) == (copy.state, copy.tier, copy.expires_at)
     if copy.version and is_known and not content:
         return None
     decisions = [each for each in history.of_memory(db, memory.id) if each.number <= entry]
@@ -42,7 +45,7 @@ def change_for(
         version=copy.version + 1,
         state=state,
         tier=cast("SharedTier", memory.tier),
-        expires_at=memory.expires_at,
+        expires_at=expires_at,
         made_at=decisions[-1].at,
         reason=_reason(session, decisions, state) if may_leave and copy.version else "",
         content=content,
@@ -59,6 +62,8 @@ def _content_of(session: Session, memory: Memory) -> Content:
         worked=memory.worked * is_fix,
         tried=memory.tried * is_fix,
     )
+    if not is_sound(content, memory.tier):
+        raise HardwonError("its signature or a file's hash is malformed; store it anew")
     if len(json.encode(content)) > LARGEST_CONTENT:
         raise HardwonError(f"it is larger than {LARGEST_CONTENT:,} bytes; shorten it")
     return content

@@ -8,7 +8,7 @@ from ...protocol.exchange import Change, Standing, Synced, Target
 from ...protocol.text import ago, count
 from ..colours import paint
 
-_TIERS = {"recovery": "fixes that Hardwon learns", "knowledge": "notes", "skill": "promoted skills"}
+_TIERS = {"recovery": "learned fixes", "knowledge": "notes", "skill": "promoted skills"}
 
 
 def standing(found: Standing | None) -> list[str]:
@@ -25,9 +25,14 @@ def standing(found: Standing | None) -> list[str]:
         f"Synced    {when}",
         f"Memories  {found.copies:,} active; {count(found.due, 'change')} to send",
         rule(target),
+        *_conflicts(found.conflicts),
         *[paint(f"The last sync failed. {found.trouble}", "yellow")] * bool(found.trouble),
         *(paint(f"{id_} is not sent: {why}.", "yellow") for id_, why in found.failing.items()),
     ]
+
+
+def _conflicts(number: int) -> list[str]:
+    return [f"{count(number, 'conflict')} to settle in `hardwon review`."] * bool(number)
 
 
 def rule(target: Target) -> str:
@@ -41,8 +46,7 @@ def rule(target: Target) -> str:
 def synced(done: Synced) -> list[str]:
     return [
         f"Received {done.new:,} new and {done.changed:,} changed. Sent {done.sent:,}.",
-        *[f"{count(done.conflicts, 'conflict')} to settle in `hardwon review`."]
-        * bool(done.conflicts),
+        *_conflicts(done.conflicts),
         *[f"{done.held:,} not in use until you confirm them in `hardwon review`."]
         * bool(done.held),
         *[f"Passed over {done.refused:,} that cannot be read, or were forgotten here."]
