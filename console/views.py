@@ -19,7 +19,8 @@ def memory_line(memory: Memory) -> str:
         paint(f"{memory.tier:<9}", "dim"),
         paint("(stale) " * bool(memory.stale), "yellow"),
     )
-    return f"{_id(memory.id)}  {tier}  {stale}{cards.title_of(memory.body)}"
+    whose = paint(f"  (teammate {memory.teammate.name})", "dim") if memory.teammate else ""
+    return f"{_id(memory.id)}  {tier}  {stale}{cards.title_of(memory.body)}{whose}"
 
 
 def _id(id_: str) -> str:

@@ -105,6 +105,7 @@ def test_only_what_was_shared_leaves_and_forget_erases_it_everywhere(team):
     assert "stale (vendor.py is gone)" in bob.chat().prompt(asked)
     bob.write("vendor.py", "BATCH = 500\n")
     assert "from teammate ann" in bob.chat().prompt(asked)
+    assert "(teammate ann)" in bob.text("search", "LEDGER_BATCH")
     bob.cli("dispute", note, "--reason", "The kakapo customer sends 900.", **AS_AGENT)
     bob.cli("team", "sync"), ann.cli("team", "sync")
     assert "bob: An agent reported a counterexample." in ann.text("review")
