@@ -19,7 +19,8 @@ def memory_line(memory: Memory) -> str:
         paint(f"{memory.tier:<9}", "dim"),
         paint("(stale) " * bool(memory.stale), "yellow"),
     )
-    return f"{_id(memory.id)}  {tier}  {stale}{cards.title_of(memory.body)}"
+    whose = paint(f"  (teammate {memory.teammate.name})", "dim") if memory.teammate else ""
+    return f"{_id(memory.id)}  {tier}  {stale}{cards.title_of(memory.body)}{whose}"
 
 
 def _id(id_: str) -> str:
@@ -48,6 +49,7 @@ def dossier(dossier: Dossier) -> list[str]:
     memory, sources = dossier.memory, dossier.sources
     state = f"State: {memory.state}, revision {memory.revision}"
     state += f", until {date(memory.expires_at)}" if memory.expires_at else ""
+    state += ", shared with the team" * (memory.scope == "team")
     shown = (
         f"Shown in {count(dossier.shown, 'conversation')}; {dossier.used} said that they used it"
     )
