@@ -56,6 +56,10 @@ def cleaned_texts(
     return done
 
 
+def rewritten(body: Body, rewrite: Callable[[str], str]) -> Body:
+    return msgspec.convert(_each_text(msgspec.to_builtins(body), rewrite), Body)
+
+
 def without_own_folders(checkouts: list[str], home: str) -> Callable[[str], str]:
     """They name the user, and mean nothing on another machine."""
     short = {home: "~"} | dict.fromkeys(checkouts, ".")

@@ -1,12 +1,13 @@
 """Work on the database file itself, for which the supervisor is stopped."""
 
 import sqlite3
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..protocol.errors import HardwonError
-from ..storage import backups, opening
+from ..protocol.hindsight import named
+from ..storage import backups, hindsight, opening
 from .client import Client
 from .home import database_file
 
@@ -30,3 +31,9 @@ def read_only(file: Path) -> closing[sqlite3.Connection]:
 def copies(home: Path) -> list[str]:
     """The files that no erasure reaches."""
     return backups.made(database_file(home)) + [str(file) for file in home.glob("spool/*.aside")]
+
+
+def banks_holding(home: Path, ids: Sequence[str] = (), project: int | None = None) -> list[str]:
+    """The banks of Hindsight that have one of these memories, or any of that project."""
+    with closing(opening.connect(database_file(home))) as db:
+        return [f"the {named(target)}" for target in hindsight.holding(db, ids, project)]

@@ -8,12 +8,14 @@ from msgspec.structs import astuple, replace
 
 from ..protocol.cards import fix_in_words
 from ..protocol.errors import HardwonError
-from ..protocol.memory import UNREPEATABLE, Category, Kind, Memory
+from ..protocol.exports import Exported
+from ..protocol.memory import UNREPEATABLE, Body, Category, Kind
 from ..protocol.messages import Note
 from ..protocol.text import without_lone_surrogates
 
 LARGEST_FILE = 256 * 2**20
 LONGEST_NOTE = 100_000  # Characters, in all its fields.
+_IN_BOTH = {*Note.__struct_fields__} & {*Body.__struct_fields__}
 
 
 def check(note: Note) -> Note:
@@ -66,10 +68,10 @@ def _note(text: str) -> Note:
     return check(msgspec.convert(given, Note))
 
 
-def line_of(memory: Memory) -> Note:
+def line_of(memory: Exported) -> Note:
     """What is not injected here is not injected where this is imported."""
     body = memory.body
-    same = {name: getattr(body, name) for name in Note.__struct_fields__ if hasattr(body, name)}
+    same = {name: getattr(body, name) for name in _IN_BOTH}
     note = Note(**same, key=memory.id, text=body.conclusion, signature=memory.fault or "")
     if memory.hold in UNREPEATABLE:
         text = f"`{body.command}` failed: {body.error}\n{fix_in_words(body)}"

@@ -2,8 +2,14 @@
 
 from msgspec import Struct
 
+from .exchange import Target
+
 MOST_ATTEMPTS = 3
 NOT_STORED, NOT_DELETED = "not stored", "not deleted"  # How the trouble of a change begins.
+
+
+def named(target: Target) -> str:
+    return f"bank {target.address['bank']} at {target.address['url']}"
 
 
 class Document(Struct, frozen=True, kw_only=True):

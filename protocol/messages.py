@@ -153,6 +153,7 @@ class Handoff(Struct, frozen=True, kw_only=True):
 
 class Export(Struct, tag="export", frozen=True, kw_only=True):
     after: int  # The number of the last memory of the page before.
+    published: bool = False  # Only that.
 
 
 class ListProjects(Struct, tag="list_projects", frozen=True):

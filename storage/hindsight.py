@@ -1,8 +1,11 @@
 """What Hindsight has of a project, and what it is to have."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from msgspec import json
+
+from ..protocol.exchange import Target
 from ..protocol.hindsight import MOST_ATTEMPTS, NOT_STORED
 from ..protocol.memory import Memory
 from . import memories
@@ -24,6 +27,18 @@ def knowledge(db: sqlite3.Connection, project: int) -> Iterator[Memory]:
 def copied(db: sqlite3.Connection, project: int) -> list[str]:
     """Also those of which it is not known whether they arrived."""
     return [id_ for (id_,) in db.execute(_COPIED, (project,))]
+
+
+def holding(db: sqlite3.Connection, ids: Sequence[str], project: int | None) -> list[Target]:
+    """Those that were sent one of these memories, or any of that project, and may have it still."""
+    select = """
+    SELECT body FROM targets WHERE target = 'hindsight' AND project IN (
+        SELECT project FROM copies WHERE target = 'hindsight' AND (project = ? OR memory IN (
+            SELECT number FROM memories WHERE id IN (SELECT value FROM json_each(?))
+        ))
+    )"""
+    rows = db.execute(select, (project, json.encode(ids).decode()))
+    return [json.decode(body, type=Target) for (body,) in rows]
 
 
 def lapsed(db: sqlite3.Connection, project: int) -> list[str]:

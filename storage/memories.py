@@ -28,9 +28,13 @@ OURS = f"project IN (?, {EVERYWHERE})"  # This project's, and the personal lesso
 NUMBER = "(SELECT number FROM memories WHERE id = ?)"
 IS_ARCHIVED = f"(tier = 'work' AND kind IN {ARCHIVE_KINDS})"
 
-_IS_PRIVATE = """(kind = 'skill' AND EXISTS (
+IS_PRIVATE = """(kind = 'skill' AND EXISTS (
     SELECT 1 FROM revisions WHERE memory = number AND json_extract(body, '$.owner') IS NOT NULL
 ))"""
+IS_CONFIRMED = """EXISTS (
+    SELECT 1 FROM history WHERE memory = {} AND author = 'person'
+    AND action IN ('approved', 'revised', 'confirmed')
+)"""
 
 # A memory from a transcript has a higher number than many that are newer.
 _LAST_SAID = "(SELECT max(at) FROM sources WHERE sources.memory = {})"
@@ -114,11 +118,7 @@ def _scope(project: int, body: Body, is_shared: bool) -> Scope:
 
 
 def _is_confirmed(db: sqlite3.Connection, number: int) -> bool:
-    select = (
-        "SELECT 1 FROM history WHERE memory = ? AND author = 'person'"
-        " AND action IN ('approved', 'revised', 'confirmed')"
-    )
-    return bool(db.execute(select, (number,)).fetchall())
+    return db.execute(f"SELECT {IS_CONFIRMED.format('?')}", (number,)).fetchone()[0]
 
 
 def _is_stable(sources: list[_Source], revised_at: float) -> bool:
@@ -314,13 +314,6 @@ def count_waiting(db: sqlite3.Connection, project: int) -> int:
     disputed = f"SELECT count(*) FROM memories WHERE project IN (?1, {EVERYWHERE})"
     select = f"SELECT count(*) + ({disputed} AND state = 'disputed') FROM ({_WAITING})"
     return db.execute(select, (project,)).fetchone()[0]
-
-
-def page(db: sqlite3.Connection, project: int, after: int, limit: int) -> list[tuple[int, Memory]]:
-    """The project's own active ones but for absorbed texts and drafts, with their numbers."""
-    select = "SELECT number FROM active_memories WHERE +project = ? AND number > ?"
-    select += f" AND NOT {IS_ARCHIVED} AND NOT {_IS_PRIVATE} ORDER BY number LIMIT ?"
-    return [(n, _load(db, n)) for (n,) in db.execute(select, (project, after, limit)).fetchall()]
 
 
 def any_candidate(db: sqlite3.Connection, project: int) -> bool:

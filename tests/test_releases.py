@@ -103,14 +103,14 @@ def test_a_release_holds_what_can_be_injected_and_stores_only_the_difference(sto
     new = store.note("分片 50 是只读的。")
     second = store.release()
     assert (second.memories, second.added, second.withdrawn, second.revised) == (51, 1, 1, 1)
-    assert store.manifest(first.id[2:8]) == sorted(held)
+    assert store.manifest(first.id[4:10]) == sorted(held)
     assert store.manifest("last") == sorted([held[0], *held[2:], new])
     for release in (first, second):
         text = store.ask(GetManifest(name=release.id))[1]
         assert hashlib.sha256(text.encode()).hexdigest() == release.hash
     whole, difference = (row for (row,) in store.db.execute("SELECT changes FROM releases"))
     assert b"hard" not in whole and len(ids(difference.decode())) == 3
-    for name in ("r_", "1999-01-01", "2030-13-45", "newest"):
+    for name in ("rel_", "1999-01-01", "2030-13-45", "newest"):
         with pytest.raises(HardwonError, match="No release matches"):
             store.manifest(name)
 

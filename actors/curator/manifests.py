@@ -12,6 +12,8 @@ from ...storage import memories, releases
 from ...storage.releases import Manifest
 from .desk import Desk, Plan
 
+_PREFIX = "rel_"  # "r_" is that of the admin's packets.
+
 
 def text_of(manifest: Manifest) -> str:
     return "".join(f"{id_} {manifest[id_]}\n" for id_ in sorted(manifest))
@@ -41,7 +43,7 @@ def of_the_present(desk: Desk, cause: Cause) -> tuple[Release, Plan]:
     if same := next((release for release in compared if release.hash == hash_), None):
         return same, Plan([], lambda _: (same, False))
     parent, added = known[0].id if known else "", sum(not c.before for c in changes)
-    id_ = f"r_{digest(str(desk.project), parent, hash_, str(desk.now))[:12]}"
+    id_ = f"{_PREFIX}{digest(str(desk.project), parent, hash_, str(desk.now))[:12]}"
     made = Release(id_, desk.now, cause, hash_, len(new), added, len(gone), len(changed) - added)
     return made, Plan(
         [releases.add(desk.project, made, parent, changed, gone)], lambda _: (made, True)
@@ -56,8 +58,8 @@ def named(desk: Desk, name: str) -> Release:
     elif re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])", name):
         found = [release for release in _regular(known) if date(release.at)[:10] <= name][:1]
     else:
-        typed = name.removeprefix("r_")
-        found = [release for release in known if typed and release.id.startswith(f"r_{typed}")]
+        typed = name.removeprefix(_PREFIX)
+        found = [release for release in known if typed and release.id.startswith(_PREFIX + typed)]
     if len(found) > 1:
         raise HardwonError(f"{name} is the beginning of {len(found)} releases. Give more of it.")
     if not found:

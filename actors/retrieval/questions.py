@@ -19,14 +19,12 @@ from ...protocol.messages import (
     Why,
 )
 from ...protocol.packs import Pack
-from ...storage import cases, history, ids, memories, projects, showings
+from ...storage import cases, exports, history, ids, memories, projects, showings
 from .. import binding
 from . import dossiers, insight
 from .check_up import examine
 from .for_starts import handoff
 from .stumbles import find_stumbles
-
-_PAGE = 500
 
 
 def answer(db: sqlite3.Connection, question: ToRetrieval, now: float) -> object:
@@ -43,7 +41,7 @@ def answer(db: sqlite3.Connection, question: ToRetrieval, now: float) -> object:
         case ShowCase():
             return cases.file_of(db, cases.get(db, project, request.id))
         case Export():
-            return memories.page(db, project, request.after, _PAGE)
+            return exports.page(db, project, request.after, request.published)
         case ListProjects():
             for_people_only(question.by, "list all projects")
             return projects.listed(db)

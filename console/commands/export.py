@@ -7,13 +7,14 @@ from pathlib import Path
 
 from msgspec import json, structs
 
+from ...protocol import paths
 from ...protocol.errors import for_people_only
-from ...protocol.memory import Memory
+from ...protocol.exports import Exported, ExportPage
 from ...protocol.messages import Export
 from ...protocol.releases import Change
 from ...protocol.text import count
 from ..client import Client
-from ..markdown import blocks, files, wording
+from ..markdown import blocks, files, places, wording
 from ..note_files import line_of
 from ..output import report
 from ..releases.requests import texts_of
@@ -32,25 +33,43 @@ def export(args: Namespace) -> None:
         _to_files(args, client)
         return
     if args.format == "jsonl":
-        sys.stdout.buffer.writelines(json.encode(line_of(m)) + b"\n" for m in _memories(client))
+        for _, memories in _pages(client, published=False):
+            sys.stdout.buffer.write(json.Encoder().encode_lines(map(line_of, memories)))
     else:
-        text = blocks.marked(wording.document(_published(client)))
+        text = blocks.marked(wording.document(_published(client)[1]))
         sys.stdout.buffer.write(
             json.encode({"markdown": text}) + b"\n" if args.json else text.encode()
         )
     sys.stdout.flush()
 
 
-def _memories(client: Client) -> Iterator[Memory]:
-    after = 0
-    while page := client.about_project(Export(after=after), list[tuple[int, Memory]]):
-        yield from (memory for _, memory in page)
-        after = page[-1][0]
-
-
-def _published(client: Client) -> list[Memory]:
+def _pages(client: Client, published: bool) -> Iterator[tuple[list[str], list[Exported]]]:
+    """Each with the project's folders. The last is empty."""
     client.settle()
-    return list(filter(wording.is_exported, _memories(client)))
+    after = 0
+    while True:
+        page = client.about_project(Export(after=after, published=published), ExportPage)
+        yield page.roots, (memories := json.decode(page.memories, type=list[Exported]))
+        if not memories:
+            return
+        after = max(memory.number for memory in memories)
+
+
+def _published(client: Client) -> tuple[list[str], list[Exported]]:
+    """The project's folders, and its knowledge without them: it is for a repository."""
+    from ...actors import sharing  # Here, because no other format needs it.
+
+    pages, home = [*_pages(client, published=True)], paths.real(str(Path.home()))
+    checkouts = [*(roots := pages[0][0]), client.status().root]
+    rewrite = sharing.without_own_folders(checkouts, home)
+    encoded = [json.encode(folder)[1:-1] for folder in (*checkouts, home)]
+
+    def portable(memory: Exported) -> Exported:
+        if not any(map(json.encode(memory.body).__contains__, encoded)):  # As for most.
+            return memory
+        return structs.replace(memory, body=sharing.rewritten(memory.body, rewrite))
+
+    return roots, [portable(memory) for _, memories in pages for memory in memories]
 
 
 def _to_files(args: Namespace, client: Client) -> None:
@@ -58,13 +77,15 @@ def _to_files(args: Namespace, client: Client) -> None:
         return set(texts_of(client, [Change(id_, 0, 0) for id_ in ids]))
 
     for_people_only(client.by, "export into files that instruct agents")
-    memories = _published(client)
+    files.check_links(place := Path(args.to or args.into), Path(client.status().root))
+    roots, memories = _published(client)
+    if not args.dry_run:  # First, as one that is cut off leaves files too.
+        places.note(client.home, roots[0], place)
     if args.to:
         pages = {memory.id: wording.page(memory) for memory in memories}
-        done = files.to_folder(Path(args.to), pages, known_among, args.dry_run)
+        done = files.to_folder(place, pages, known_among, args.dry_run)
     else:
-        checkout = Path(client.status().root)
-        done = files.into_file(Path(args.into), wording.document(memories), checkout, args.dry_run)
+        done = files.into_file(place, wording.document(memories), args.dry_run)
     verbs = ("Would write", "Would remove") if args.dry_run else ("Wrote", "Removed")
     lines: list[str] = []
     for verb, names in zip(verbs, (done.written, done.removed), strict=True):

@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -14,10 +15,22 @@ from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from .. import views
 from ..client import Client
+from ..markdown import places
 from ..note_files import check_length
 from ..output import confirmed, report, say
 from ..skills.requests import files_left, files_of
 from .notes import anchors
+
+
+class Copies(NamedTuple):
+    """Where an erased text may still be."""
+
+    backups: list[str]
+    exports: list[str]
+    banks: list[str]
+
+    def named(self) -> list[str]:
+        return [*self.backups, *self.exports, *self.banks]
 
 
 def receipt_line(receipt: Receipt) -> str:
@@ -34,9 +47,19 @@ def _request(args: Namespace, action: Action) -> Govern:
 def _send(args: Namespace, request: Govern) -> None:
     receipt = (client := Client.here()).govern(request)
     left = files_left(client, receipt.id)
-    data = structs.asdict(receipt) | {"files": left} if left else receipt
-    lines = (f"{file.path} was left as it is. {file.trouble}" for file in left)
-    report(args, data, receipt_line(receipt), *lines)
+    is_outdated = receipt.state != "active" or request.action == "revise"
+    exports = _exports_of(client, receipt) if is_outdated else []
+    report(
+        args,
+        structs.asdict(receipt) | {k: v for k, v in [("files", left), ("exports", exports)] if v},
+        receipt_line(receipt),
+        *(f"{file.path} was left as it is. {file.trouble}" for file in left),
+        *(f"{file} has it as it was, until you export again." for file in exports),
+    )
+
+
+def _exports_of(client: Client, receipt: Receipt) -> list[str]:
+    return places.holding(client.home, [receipt.id, *receipt.twins])
 
 
 def decide(args: Namespace) -> None:
@@ -88,14 +111,13 @@ def forget(args: Namespace) -> None:
     receipt, erasure, copies = erase(
         client, _request(args, "forget"), lambda receipt: say(args, receipt_line(receipt), waiting)
     )
-    data = structs.asdict(receipt) | structs.asdict(erasure) | {"backups": copies}
+    data = structs.asdict(receipt) | structs.asdict(erasure) | copies._asdict()
     report(args, data, *_erased(erasure, copies))
 
 
 def erase(
     client: Client, request: Govern, on_receipt: Callable[[Receipt], object]
-) -> tuple[Receipt, Erasure, list[str]]:
-    """The last are the copies that may still hold the text."""
+) -> tuple[Receipt, Erasure, Copies]:
     client.settle()  # The spool may hold the text too.
     written = [file.path for file in files_of(client, request.id) if file.version]
     on_receipt(receipt := client.govern(request))
@@ -107,14 +129,18 @@ def erase(
         )
     from .. import maintenance  # Here, because no other decision needs SQLite.
 
-    return receipt, erasure, [*maintenance.copies(client.home), *filter(os.path.exists, written)]
+    backups = [*maintenance.copies(client.home), *filter(os.path.exists, written)]
+    banks = maintenance.banks_holding(client.home, ids=[receipt.id, *receipt.twins])
+    return receipt, erasure, Copies(backups, _exports_of(client, receipt), banks)
 
 
-def _erased(erasure: Erasure, copies: list[str]) -> list[str]:
+def _erased(erasure: Erasure, copies: Copies) -> list[str]:
     records = count(erasure.work_records, "record")
     lines = [f"Erased, with {count(erasure.events, 'event')} and {records} of work."]
     if erasure.also_held_by:
         lines.append(f"These hold some of its text, and stay: {', '.join(erasure.also_held_by)}")
-    if copies:
-        lines += ["These copies may still hold it:", *(f"  {copy}" for copy in copies)]
+    if named := copies.named():
+        lines += ["These copies may still hold it:", *(f"  {copy}" for copy in named)]
+    if copies.exports:
+        lines.append("Export again to take it out of the Markdown. Git keeps what was committed.")
     return [*lines, "Your hosts' own transcripts are not Hardwon's to erase."]

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.exchange import SetTarget, Target
-from ...protocol.hindsight import MOST_ATTEMPTS
+from ...protocol.hindsight import MOST_ATTEMPTS, named
 from ...protocol.text import ago, count, digest, one_line
 from ...storage import hindsight as stored
 from ...storage import outbox, targets
@@ -99,7 +99,7 @@ def _terms(
     session: Session, target: Target, before: Target | None, preview: documents.Preview
 ) -> list[str]:
     lines = [
-        f"This project's published knowledge goes to the {banks.named(target)}: "
+        f"This project's published knowledge goes to the {named(target)}: "
         f"{count(len(preview.documents), 'memory', 'memories')} now, and later ones unasked.",
         "Whoever can read that bank can read them. The server embeds each text, and may have an "
         "outside service do that.",
@@ -110,7 +110,7 @@ def _terms(
         lines.append(f"Syncs in the background do not get {banks.KEY}. For them, give --key-file.")
     if before and before.identity != target.identity and stored.copied(session.db, session.project):
         lines.append(
-            f"What the {banks.named(before)} has stays there, and hears of no revocation. "
+            f"What the {named(before)} has stays there, and hears of no revocation. "
             "To remove it, first run `hardwon hindsight disable --delete`."
         )
     return lines
@@ -123,7 +123,7 @@ def _show(args: Namespace, target: Target, preview: documents.Preview) -> None:
         lines += [f"{each.id} · {' '.join(each.tags)} · {fields}", textwrap.indent(each.text, "  ")]
     lines += [f"{id_} would be deleted" for id_ in preview.deletions]
     lines.append(
-        f"{count(len(preview.documents), 'document')} would go to the {banks.named(target)}, "
+        f"{count(len(preview.documents), 'document')} would go to the {named(target)}, "
         f"and {len(preview.deletions):,} would be deleted there. Nothing was sent."
     )
     report(args, _where(target) | preview._asdict(), *lines)
@@ -134,7 +134,7 @@ def _where(target: Target) -> dict[str, object]:
 
 
 def _tell(args: Namespace, target: Target, outcome: syncing.Outcome) -> None:
-    said = f"Synced the {banks.named(target)}: {outcome.sent:,} sent, {outcome.deleted:,} deleted."
+    said = f"Synced the {named(target)}: {outcome.sent:,} sent, {outcome.deleted:,} deleted."
     report(args, _where(target) | structs.asdict(outcome), said)
 
 
@@ -156,7 +156,7 @@ def _disable(args: Namespace, session: Session) -> None:
     if args.dry_run:
         _show(args, target, documents.Preview([], copied if args.delete else []))
         return
-    question = f"Delete {count(len(copied), 'document')} from the {banks.named(target)}?"
+    question = f"Delete {count(len(copied), 'document')} from the {named(target)}?"
     if args.delete and copied and not args.yes and not confirmed(args, question):
         raise HardwonError("Nothing was changed. To go ahead, add --yes.")
     syncing.switch_off(session, target)
@@ -170,7 +170,7 @@ def _disable(args: Namespace, session: Session) -> None:
     report(
         args,
         _where(target) | {"deleted": deleted, "left": left},
-        f"Nothing more goes to the {banks.named(target)}.",
+        f"Nothing more goes to the {named(target)}.",
         *[f"Deleted there: {count(deleted, 'document')}."] * bool(deleted),
         *[_left_behind(left)] * bool(left),
     )
@@ -199,7 +199,7 @@ def _status(args: Namespace, session: Session) -> None:
     last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"
     is_news = bool(standing.trouble) and syncing.SEE_STATUS not in standing.trouble
     lines = [
-        f"Hindsight is {'on' if target.is_on else 'off'}: {banks.named(target)}",
+        f"Hindsight is {'on' if target.is_on else 'off'}: {named(target)}",
         f"{count(standing.copies, 'document')} there, {count(waiting, 'change')} waiting. "
         f"Last complete sync: {last}.",
         *[f"The last sync failed. {standing.trouble}"] * is_news,

@@ -82,10 +82,13 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
 
 def _forget(args: Namespace, client: Client, project: Project) -> None:
     from ...storage import erasure, upkeep
-    from ..maintenance import copies, transaction
+    from ..maintenance import banks_holding, copies, transaction
+    from ..markdown import places
 
+    banks = banks_holding(client.home, project=project.id)
     if not args.yes:
-        say(args, _line(project))
+        empty = "To remove its documents from {}, first run `hardwon hindsight disable --delete`."
+        say(args, _line(project), *map(empty.format, banks))
         if not confirmed(args, "Erase all that Hardwon has of this project?"):
             raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
     client.settle()
@@ -95,10 +98,10 @@ def _forget(args: Namespace, client: Client, project: Project) -> None:
     withdrawals.note_erased_project(client.home, project.roots)
     Client(client.home, "/").status()
     client.stop(wait_s=math.inf)  # It erases the remains as it leaves.
-    left = copies(client.home)
+    left, exports = copies(client.home), places.drop_project(client.home, project.roots)
     report(
         args,
-        {"project": project.id, "backups": left},
+        {"project": project.id, "backups": left, "exports": exports, "banks": banks},
         f"Erased project {project.id}. It starts afresh, unless Hardwon is off there.",
-        *(f"  This copy may still hold it: {copy}" for copy in left),
+        *(f"  This copy may still hold it: {copy}" for copy in (*left, *exports, *banks)),
     )

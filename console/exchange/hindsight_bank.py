@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from ...bridges.addresses import is_base_url, is_loopback
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import Target
-from ...protocol.hindsight import Failure
+from ...protocol.hindsight import Failure, named
 from ...protocol.text import one_line
 
 if TYPE_CHECKING:
@@ -43,10 +43,6 @@ def target_for(url: str, bank: str, key: str, project: str) -> Target:
 
 def is_in_the_clear(url: str) -> bool:
     return urlsplit(url).scheme == "http" and not is_loopback(url)
-
-
-def named(target: Target) -> str:
-    return f"bank {target.address['bank']} at {target.address['url']}"
 
 
 def _key_from(source: str) -> str:

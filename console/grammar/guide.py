@@ -101,7 +101,7 @@ EXAMPLES = {
         "hardwon release create",
         "hardwon release daily on",
         "hardwon release diff  # from the last release to now",
-        "hardwon release diff 2030-12-01 r_41d0",
+        "hardwon release diff 2030-12-01 rel_41d0",
         "hardwon release rollback last --dry-run",
     ],
     "review": [

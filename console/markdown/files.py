@@ -31,7 +31,7 @@ def _untouched(file: Path) -> str | None:
         return None
     text = file.read_text("utf-8-sig", "replace")
     content = text.partition("\n")[2]
-    return content if text == _stamped(content) else None
+    return content if text in (_stamped(content), "") else None  # A crash can leave it empty.
 
 
 def _write(file: Path, content: bytes) -> None:
@@ -51,17 +51,20 @@ def to_folder(
     """`pages` are by id. `known_among` says which ids this store has, in whatever state."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise HardwonError(f"{folder} is no folder. For a block in a file, use --into.")
-    there = {f.stem for f in folder.glob("m_*.md") if re.fullmatch(_NAME, f.name)}
+    names = os.listdir(folder) if folder.exists() else []
+    there = {name.removesuffix(".md") for name in names if re.fullmatch(_NAME, name)}
     ours = {*pages, *known_among(sorted(there - pages.keys()))}
     outcome = Outcome()
+    if pages and not dry_run:
+        folder.mkdir(parents=True, exist_ok=True)
     for id_ in sorted(there | ours):
         file = folder / f"{id_}.md"
-        content = _untouched(file)
+        content = _untouched(file) if id_ in there else None
         if id_ not in ours:
             outcome.left[str(file)] = (
                 "This project has no such memory here; it may be a teammate's."
             )
-        elif content is None and os.path.lexists(file):
+        elif content is None and id_ in there:
             remedy = (
                 "Delete it to have it written anew."
                 if id_ in pages
@@ -75,14 +78,25 @@ def to_folder(
         elif content != pages[id_]:
             outcome.written.append(str(file))
             if not dry_run:
-                _write(file, _stamped(pages[id_]).encode())
+                # In place: to flush a draft of each to disk takes ten times as long.
+                file.write_bytes(_stamped(pages[id_]).encode())
     return outcome
 
 
-def into_file(file: Path, content: str, checkout: Path, dry_run: bool) -> Outcome:
+def check_links(place: Path, checkout: Path) -> None:
+    """A clone may bring any link, also in place of a folder on the way."""
+    real, typed = Path(os.path.realpath(place)), place.absolute()
+    for link in filter(Path.is_symlink, (typed, *typed.parents)):
+        if not Path(os.path.realpath(link.parent)).is_relative_to(checkout):
+            continue
+        if not real.is_relative_to(checkout) or ".git" in real.relative_to(checkout).parts:
+            raise HardwonError(
+                f"{link} is a link out of the project's files. If you mean {real}, name that."
+            )
+
+
+def into_file(file: Path, content: str, dry_run: bool) -> Outcome:
     real = Path(os.path.realpath(file))
-    if file.is_symlink() and not real.is_relative_to(checkout):  # A clone may bring any link.
-        raise HardwonError(f"{file} is a link out of the project. If you mean {real}, name that.")
     if os.path.lexists(real) and not real.is_file():
         raise HardwonError(f"{file} is no file. For a folder of files, use --to.")
     before = real.read_bytes() if real.exists() else b""

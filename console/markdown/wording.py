@@ -8,24 +8,23 @@ from collections.abc import Iterable
 
 from ...actors.skills import quoting
 from ...protocol import cards
+from ...protocol.exports import Exported
 from ...protocol.identity import has_own_title
-from ...protocol.memory import Memory
 
 FRAME = "Reference from earlier work in this project; check that it applies."
 
 _SECTIONS = ("Notes", "Fixes", "Skills")
 # Links and images, emphasis, entities, and the `@path` by which some hosts include a file.
 _MARKUP = r"[\[*~<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<![^\W_])@"
+_NOTHING_TO_ESCAPE = re.compile(
+    r"(?:[A-Za-z0-9\u4e00-\u9fff][- A-Za-z0-9\u4e00-\u9fff,.:;'/()，。]*)?"
+)
 _UNVERIFIED = "Unverified: a model wrote this, and no person has confirmed it."
 
 
-def is_exported(memory: Memory) -> bool:
-    """A standing order is injected too, but it is a piece of somebody's prompt."""
-    is_published = memory.tier in ("knowledge", "recovery", "skill") and not memory.hold
-    return is_published and memory.state == "active" and memory.scope in ("project", "team")
-
-
 def _prose(text: str) -> str:
+    if _NOTHING_TO_ESCAPE.fullmatch(text):  # Most texts, and ten times as fast.
+        return " ".join(text.split())
     return quoting.prose(cards.inline(text), _MARKUP)
 
 
@@ -34,7 +33,7 @@ def _code(text: str) -> str:
     return quoting.code(cards.inline(text) or "?")
 
 
-def item(memory: Memory) -> str:
+def item(memory: Exported) -> str:
     body, text = memory.body, memory.body.conclusion
     title = _prose(body.title) if has_own_title(body) else ""
     labelled = {
@@ -61,11 +60,11 @@ def item(memory: Memory) -> str:
     return re.sub(r"(?i)<(?=!--\s*hardwon)", "‹", "\n".join(lines)) + "\n"
 
 
-def _section_of(memory: Memory) -> str:
+def _section_of(memory: Exported) -> str:
     return "Skills" if memory.tier == "skill" else "Fixes" if memory.body.fix else "Notes"
 
 
-def document(memories: Iterable[Memory]) -> str:
+def document(memories: Iterable[Exported]) -> str:
     """In the order of the ids, which no edit changes and all machines share."""
     items: dict[str, list[str]] = {section: [] for section in _SECTIONS}
     for memory in sorted(memories, key=lambda memory: memory.id):
@@ -75,5 +74,5 @@ def document(memories: Iterable[Memory]) -> str:
     return f"\n## Project memory\n\n{FRAME}\n{origin}\n\n{''.join(sections)}"
 
 
-def page(memory: Memory) -> str:
+def page(memory: Exported) -> str:
     return f"\n{FRAME}\n\n{item(memory)}"

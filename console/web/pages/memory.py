@@ -157,6 +157,6 @@ def _forget(visit: Visit, request: Govern) -> Done:
                 ids=", ".join(erasure.also_held_by),
             )
         )
-    if copies:
-        lines.append(say("These copies may still hold it: %(files)s", files=", ".join(copies)))
+    if named := copies.named():
+        lines.append(say("These copies may still hold it: %(files)s", files=", ".join(named)))
     return Done(lines)
