@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from . import (
     admin,
+    evaluation,
     governing,
     hindsight,
     history,
@@ -30,6 +31,7 @@ def commands_of(wanted: str | None = None) -> Commands:
     commands = Commands(wanted)
     for group in _GROUPS:
         group.add_to(commands)
+    evaluation.add_to(commands)
     return commands
 
 
