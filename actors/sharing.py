@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..protocol.errors import HardwonError
+from ..protocol.identity import has_own_title, opening_words
 from ..protocol.memory import UNREPEATABLE, Body, Memory
 from ..protocol.paths import is_absolute
 from ..protocol.text import plain
@@ -44,7 +45,11 @@ def cleaned(body: Body, redactor: Redactor, rewrite: Callable[[str], str] = str)
     done = iter(cleaned_texts(texts, redactor, rewrite))
     files = {path: hash_ for path, hash_ in inside.items() if next(done) == path}
     fields = _each_text(fields, lambda _: next(done))
-    return msgspec.convert(fields | fixed | {"files": files}, Body)
+    clean = msgspec.convert(fields | fixed | {"files": files}, Body)
+    # A title that was cut from the text may end in half a path or secret, which nothing matches.
+    if clean.conclusion != body.conclusion and not has_own_title(body) and has_own_title(clean):
+        return replace(clean, title=opening_words(clean.conclusion))
+    return clean
 
 
 def cleaned_texts(
@@ -54,10 +59,6 @@ def cleaned_texts(
     if DROPPED in done:
         raise HardwonError("Redaction failed. See hardwon.log.")
     return done
-
-
-def rewritten(body: Body, rewrite: Callable[[str], str]) -> Body:
-    return msgspec.convert(_each_text(msgspec.to_builtins(body), rewrite), Body)
 
 
 def without_own_folders(checkouts: list[str], home: str) -> Callable[[str], str]:

@@ -44,6 +44,7 @@ def main(memories=100_000):
         command("diff, 1,000 added", "release", "diff", "--all")
         command("create, 1,000 added", "release", "create")
         command("rollback of 1,000", "release", "rollback", first, "--yes")
+        command("export as JSON Lines", "export")
         command("export into a file", "export", "--format", "markdown", "--into", "AGENTS.md")
         with closing(sqlite3.connect(file)) as db:
             for row in db.execute("SELECT memories, length(changes) FROM releases"):

@@ -145,7 +145,9 @@ def test_the_bank_follows_what_is_published_and_no_model_works_there(desk):
         shop.cli(verb, ids[verb], "--reason", "It is wrong.")
     shop.cli("supersede", ids["supersede"], "--by", ids["kept"])
     shop.cli("edit", ids["kept"], "--revision", "1", "--text", "Quince migrates first.")
-    shop.cli("forget", ids["forget"], "--yes")
+    banks = shop.cli("forget", ids["forget"], "--yes")["banks"]
+    assert banks == [f"the bank {desk.bank} at {desk.url}"]
+    assert banks[0] in shop._run("project", "forget").stdout
     assert {*desk.cli("sync", "--dry-run")["deletions"]} == {ids[verb] for verb in verbs}
     desk.cli("sync")
     assert desk.writes() == ["DELETE"] * 6 + ["POST"]

@@ -2,19 +2,27 @@
 
 import os
 import re
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from msgspec import json
 
+from hardwon.actors import sharing
 from hardwon.console import instruction_files
 from hardwon.console.markdown import blocks, files, wording
 from hardwon.console.markdown.blocks import BEGIN, END
 from hardwon.protocol.errors import HardwonError
-from hardwon.protocol.memory import Body, Fix, Memory
+from hardwon.protocol.exports import Exported
+from hardwon.protocol.identity import opening_words
+from hardwon.protocol.memory import Body, Fix
+from hardwon.storage import exports
+from hardwon.storage.opening import prepare
 
 from .lab import AS_AGENT, eventually, ids, missing
+from .test_releases import Store
 
 MARKDOWN = ("export", "--format", "markdown")
 PIECES = [
@@ -26,9 +34,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def memory(body):
-    counts = {"worked": 1, "tried": 1, "last_at": 0, "last_host": "", "evidence": "reported"}
-    kind = {"tier": "knowledge", "state": "active", "origin": "person", "scope": "project"}
-    return Memory(id="m_00000000", revision=1, hold=None, body=body, **kind, **counts)
+    return Exported(1, "m_00000000", "knowledge", None, None, False, body)
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -47,6 +53,13 @@ def test_stored_text_stays_text(title, text, other, is_fix):
         "!--",
     ]
     assert blocks.without_exports(f"{blocks.marked(content)}Ours.").strip() == "Ours."
+
+
+def test_a_title_that_was_cut_from_the_text_gives_no_folder_away(redactor):
+    text = f"{'See ' * 12}/home/ada.lovelace/notes."
+    body = Body(title=opening_words(text), conclusion=text)
+    clean = sharing.cleaned(body, redactor, sharing.without_own_folders([], "/home/ada.lovelace"))
+    assert "/home/ada" in body.title and clean.title == clean.conclusion == f"{'See ' * 12}~/notes."
 
 
 def test_a_note_reads_as_it_was_typed_and_includes_no_file():
@@ -75,20 +88,45 @@ def test_only_the_block_changes(tmp_path, head, tail, newline):
         return text.replace(b"\n", newline.encode())
 
     (file := tmp_path / "AGENTS.md").write_bytes(around("```\nold\n"))
-    assert files.into_file(file, "新\n", tmp_path, dry_run=False).written
+    assert files.into_file(file, "新\n", dry_run=False).written
     assert file.read_bytes() == around("新\n")
-    assert not files.into_file(file, "新\n", tmp_path, dry_run=False).written
+    assert not files.into_file(file, "新\n", dry_run=False).written
 
 
 def test_a_block_is_added_at_the_end_through_any_link_in_the_project(tmp_path):
     (real := tmp_path / "CLAUDE.md").write_bytes(b"# Rules\r\nBe brief.")
     (link := tmp_path / "AGENTS.md").symlink_to("CLAUDE.md")
     os.link(real, twin := tmp_path / "GEMINI.md")
-    with pytest.raises(HardwonError, match="link out of the project"):
-        files.into_file(link, "a\n", tmp_path / "shop", dry_run=False)
-    files.into_file(link, "a\n", tmp_path, dry_run=False)
+    files.check_links(link, tmp_path)
+    files.into_file(link, "a\n", dry_run=False)
     expected = f"# Rules\r\nBe brief.\r\n\r\n{BEGIN}\r\na\r\n{END}\r\n".encode()
     assert link.is_symlink() and real.read_bytes() == twin.read_bytes() == expected
+
+
+@pytest.mark.parametrize("place", ["docs", "docs/memory", "docs/AGENTS.md", "AGENTS.md"])
+def test_no_link_of_a_clone_leads_an_export_out_of_its_files(tmp_path, place):
+    (shop := tmp_path / "shop").mkdir()
+    (shop / "docs").symlink_to(tmp_path / "elsewhere")
+    (shop / "AGENTS.md").symlink_to(".git/hooks/pre-commit")
+    (tmp_path / "alias").symlink_to(shop)
+    for checkout in (shop, tmp_path / "alias"):
+        files.check_links(checkout / "CLAUDE.md", shop)
+        with pytest.raises(HardwonError, match="link out of the project"):
+            files.check_links(checkout / place, shop)
+
+
+def test_pages_hold_each_memory_once_however_long_they_are(tmp_path, redactor, monkeypatch):
+    monkeypatch.setattr(exports, "_PAGE", exports._PAGE.replace(str(exports._MOST_BYTES), "900"))
+    with closing(prepare(tmp_path / "hardwon.db")) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        store = Store(db, redactor)
+        stored = [store.note(f'分片 "{n}" is read-only. ' * n) for n in (1, 2, 3, 99, 4)]
+        store.note("A candidate.", waits=True)
+        pages, after = [], 0
+        while page := json.decode(exports.page(db, 1, after, True).memories, type=list[Exported]):
+            pages.append([each.id for each in page])
+            after = page[-1].number
+        assert pages == [stored[:4], stored[4:]]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +143,7 @@ def test_a_block_is_added_at_the_end_through_any_link_in_the_project(tmp_path):
 def test_a_file_whose_block_is_in_doubt_is_left(tmp_path, content, cause, kept):
     (file := tmp_path / "AGENTS.md").write_text(content)
     with pytest.raises(HardwonError, match=cause):
-        files.into_file(file, "new\n", tmp_path, dry_run=False)
+        files.into_file(file, "new\n", dry_run=False)
     assert file.read_text() == content
     assert blocks.without_exports(content).replace("\n", "") == kept
 
@@ -124,8 +162,8 @@ def test_an_export_follows_the_store_and_teaches_it_nothing(shop):
     assert ids(first) == [*sorted([kept, edited, gone]), fix] and "pip install pyyaml" in first
 
     shop.learn("pip install pyyaml")  # More evidence is no edit.
-    new = shop.remember("Keep batches small.", "--when", "in exports")
-    lines = f"- {new}: Keep batches small.\n  - When: in exports\n"
+    new = shop.remember(f"Keep {shop.path}/batches small.", "--when", f"in {shop.lab.home}/out")
+    lines = f"- {new}: Keep ./batches small.\n  - When: in \\~/out\n"
     assert shop.cli(*MARKDOWN)["markdown"].replace(lines, "") == first
 
     shop.write("AGENTS.md", "# Rules\n\nGreet the flamingo.\n")
@@ -140,7 +178,8 @@ def test_an_export_follows_the_store_and_teaches_it_nothing(shop):
     shop.write(f"memory/{edited}.md", (folder / f"{edited}.md").read_text() + "Twice a day.\n")
     shop.write("memory/README.md", "Ours.")
     for id_ in (edited, gone):
-        shop.cli("revoke", id_, "--reason", "It flew away.")
+        copies = [str(shop.path / "AGENTS.md"), str(folder / f"{id_}.md")]
+        assert shop.cli("revoke", id_, "--reason", "It flew away.")["exports"] == copies
 
     assert not instruction_files.already_say(shop.path, "Feed the zebrafinch.")
     assert instruction_files.already_say(shop.path, "Greet the flamingo.")
@@ -152,3 +191,8 @@ def test_an_export_follows_the_store_and_teaches_it_nothing(shop):
     assert (preview["written"], preview["removed"]) == ([], [f"memory/{gone}.md"])
     assert set(preview["left"]) == {f"memory/{edited}.md", "memory/m_ofateammate.md"}
     assert len(list(folder.iterdir())) == 6
+
+    assert shop.cli("forget", gone, "--yes")["exports"] == copies[:1]
+    erased = shop.cli("project", "forget", "--yes")
+    assert erased["exports"] == [copies[0], str(folder)]
+    assert (shop.lab.data / "exports.list").read_bytes() == b""

@@ -1,5 +1,6 @@
 """`export`."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ def export(args: Namespace) -> None:
         args.usage_error("--to and --into need --format markdown")
     if (has_place or args.dry_run) and not (args.to or args.into):
         args.usage_error("name a folder with --to, or a file with --into")
+    if args.into and args.into.endswith(("/", os.sep)):
+        args.usage_error("--into takes a file. For a folder of files, use --to")
     client = Client.here()
     if has_place:
         _to_files(args, client)
@@ -56,20 +59,20 @@ def _pages(client: Client, published: bool) -> Iterator[tuple[list[str], list[Ex
 
 
 def _published(client: Client) -> tuple[list[str], list[Exported]]:
-    """The project's folders, and its knowledge without them: it is for a repository."""
-    from ...actors import sharing  # Here, because no other format needs it.
+    """The project's folders, and its knowledge as it may leave: it is for a repository."""
+    # Here, because no other format needs them.
+    from ...actors import sharing
+    from ...actors.privacy.redactor import Redactor
+    from ...actors.privacy.rules import load_rules
 
     pages, home = [*_pages(client, published=True)], paths.real(str(Path.home()))
-    checkouts = [*(roots := pages[0][0]), client.status().root]
-    rewrite = sharing.without_own_folders(checkouts, home)
-    encoded = [json.encode(folder)[1:-1] for folder in (*checkouts, home)]
-
-    def portable(memory: Exported) -> Exported:
-        if not any(map(json.encode(memory.body).__contains__, encoded)):  # As for most.
-            return memory
-        return structs.replace(memory, body=sharing.rewritten(memory.body, rewrite))
-
-    return roots, [portable(memory) for _, memories in pages for memory in memories]
+    roots, redactor = pages[0][0], Redactor(load_rules())
+    rewrite = sharing.without_own_folders([*roots, client.status().root], home)
+    return roots, [
+        structs.replace(memory, body=sharing.cleaned(memory.body, redactor, rewrite))
+        for _, memories in pages
+        for memory in memories
+    ]
 
 
 def _to_files(args: Namespace, client: Client) -> None:

@@ -54,7 +54,7 @@ def _send(args: Namespace, request: Govern) -> None:
         structs.asdict(receipt) | {k: v for k, v in [("files", left), ("exports", exports)] if v},
         receipt_line(receipt),
         *(f"{file.path} was left as it is. {file.trouble}" for file in left),
-        *(f"{file} has it as it was, until you export again." for file in exports),
+        *map(places.outdated, exports),
     )
 
 

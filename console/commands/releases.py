@@ -18,6 +18,7 @@ from ...protocol.releases import (
     SwitchDaily,
 )
 from ..client import Client
+from ..markdown import places
 from ..output import confirmed, report, say
 from ..releases import requests, views
 
@@ -109,6 +110,7 @@ def _rollback(args: Namespace, client: Client) -> None:
     compared = client.about_project(Compare(old=args.names[0]), Comparison)
     target, undo = compared.old, None
     steps = requests.preview(client, target.id, compared.changes)
+    exports: list[str] = []
     doable = {step.id for step in steps if step.outcome != "left"}
     lines = [*views.steps_in_words(steps, _most(args), is_done=False)]
     if not doable:
@@ -123,14 +125,17 @@ def _rollback(args: Namespace, client: Client) -> None:
         undo = client.about_project(BeginRollback(release=target.id), str)
         # Only what the preview named: the person has not seen what came since.
         changes = [change for change in compared.changes if change.id in doable]
-        done = requests.roll_back(client, target.id, changes, args.reason, time.time())
+        done = [*requests.roll_back(client, target.id, changes, args.reason, time.time())]
         steps = [*done, *(step for step in steps if step.id not in doable)]
+        exports = places.holding(client.home, [s.id for s in done if s.outcome == "taken_out"])
         lines = [
             *views.steps_in_words(steps, _most(args), is_done=True),
+            *map(places.outdated, exports[: _most(args)]),
+            *views.more(len(exports) - _most(args)),
             f"Rolled back to {views.in_short(target)}.",
             f"To undo it: `hardwon release rollback {undo}`.",
         ]
     outcomes = {
         o: [s for s in steps if s.outcome == o] for o in ("taken_out", "brought_back", "left")
     }
-    report(args, {"release": target, "undo": undo} | outcomes, *lines)
+    report(args, {"release": target, "undo": undo, "exports": exports} | outcomes, *lines)

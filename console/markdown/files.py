@@ -27,8 +27,6 @@ def _stamped(content: str) -> str:
 
 def _untouched(file: Path) -> str | None:
     """What it holds under its stamp, if that is as it was written. Git may change its line ends."""
-    if file.is_symlink() or not file.is_file():
-        return None
     text = file.read_text("utf-8-sig", "replace")
     content = text.partition("\n")[2]
     return content if text in (_stamped(content), "") else None  # A crash can leave it empty.
@@ -51,15 +49,18 @@ def to_folder(
     """`pages` are by id. `known_among` says which ids this store has, in whatever state."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise HardwonError(f"{folder} is no folder. For a block in a file, use --into.")
-    names = os.listdir(folder) if folder.exists() else []
-    there = {name.removesuffix(".md") for name in names if re.fullmatch(_NAME, name)}
-    ours = {*pages, *known_among(sorted(there - pages.keys()))}
+    there = {  # Each with whether it is a plain file.
+        entry.name.removesuffix(".md"): entry.is_file(follow_symlinks=False)
+        for entry in (os.scandir(folder) if folder.exists() else ())
+        if re.fullmatch(_NAME, entry.name)
+    }
+    ours = {*pages, *known_among(sorted(there.keys() - pages.keys()))}
     outcome = Outcome()
     if pages and not dry_run:
         folder.mkdir(parents=True, exist_ok=True)
-    for id_ in sorted(there | ours):
+    for id_ in sorted(there.keys() | ours):
         file = folder / f"{id_}.md"
-        content = _untouched(file) if id_ in there else None
+        content = _untouched(file) if there.get(id_) else None
         if id_ not in ours:
             outcome.left[str(file)] = (
                 "This project has no such memory here; it may be a teammate's."

@@ -23,6 +23,10 @@ def holding(home: Path, ids: Collection[str]) -> list[str]:
     return [str(file) for place in places for file in _files_with(Path(place), ids)]
 
 
+def outdated(file: str) -> str:
+    return f"{file} has the old text until you export again."
+
+
 def drop_project(home: Path, roots: Collection[str]) -> list[str]:
     """Returns its places that still exist."""
     noted = _noted(home)
@@ -35,7 +39,7 @@ def _files_with(place: Path, ids: Collection[str]) -> Iterator[Path]:
     with suppress(OSError):
         if place.is_dir():
             yield from filter(Path.exists, (place / f"{id_}.md" for id_ in ids))
-        elif place.is_file() and re.search(f"- ({'|'.join(ids)}):".encode(), place.read_bytes()):
+        elif place.is_file() and {*ids} & {*re.findall(r"- (m_\w+):", place.read_text("latin-1"))}:
             yield place
 
 

@@ -23,7 +23,7 @@ _UNVERIFIED = "Unverified: a model wrote this, and no person has confirmed it."
 
 
 def _prose(text: str) -> str:
-    if _NOTHING_TO_ESCAPE.fullmatch(text):  # Most texts, and ten times as fast.
+    if _NOTHING_TO_ESCAPE.fullmatch(text):  # As for most, and much faster.
         return " ".join(text.split())
     return quoting.prose(cards.inline(text), _MARKUP)
 
