@@ -8,9 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ..protocol.errors import HardwonError
+from ..protocol.identity import has_own_title, opening_words
 from ..protocol.memory import ARCHIVE_KINDS, UNREPEATABLE, WORK_KINDS, Body, Memory
 from ..protocol.paths import is_absolute
-from ..protocol.text import plain
+from ..protocol.text import one_line, plain
 from .privacy.redactor import DROPPED, Redactor
 
 RECORDS = {*WORK_KINDS, *ARCHIVE_KINDS} - {"rule"}  # An approval makes no lesson of these.
@@ -48,7 +49,13 @@ def cleaned(body: Body, redactor: Redactor, rewrite: Callable[[str], str] = str)
     done = iter(cleaned_texts(texts, redactor, rewrite))
     files = {path: hash_ for path, hash_ in inside.items() if next(done) == path}
     fields = _each_text(fields, lambda _: next(done))
-    return msgspec.convert(fields | fixed | {"files": files}, Body)
+    clean = msgspec.convert(fields | fixed | {"files": files}, Body)
+    # A title that was cut from the text may end in half a path or secret, which nothing matches.
+    if clean.conclusion != body.conclusion and not has_own_title(body) and has_own_title(clean):
+        return replace(clean, title=opening_words(clean.conclusion))
+    if clean.error != body.error and body.title.endswith("…") and body.fix:
+        return replace(clean, title=one_line(clean.error, len(body.title)))
+    return clean
 
 
 def cleaned_texts(

@@ -10,11 +10,13 @@ import psycopg
 import pytest
 from msgspec.structs import replace
 
+from hardwon.actors import sharing
 from hardwon.bridges.hub import log
 from hardwon.console.exchange.remotes import name_of
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.exchange import Change, Content, SetTarget
-from hardwon.protocol.memory import Body, Draft, Intent, Source
+from hardwon.protocol.memory import Body, Draft, Fix, Intent, Source
+from hardwon.protocol.text import one_line
 from hardwon.storage import curation, memories, projects, upkeep
 
 from .lab import eventually
@@ -438,3 +440,10 @@ def test_each_form_of_a_remote_names_one_project(url):
 )
 def test_a_folder_is_no_name_for_a_team(url):
     assert name_of(url) == ""
+
+
+def test_no_half_of_a_private_path_leaves_in_the_cut_title_of_a_fix(redactor):
+    error = "FileNotFoundError: no such file: /home/ann.private/shop/settings.toml"
+    body = Body(kind="fix", title=one_line(error, 48), error=error, fix=Fix(steps=("make",)))
+    rewrite = sharing.without_own_folders(["/home/ann.private/shop"], "/home/ann.private")
+    assert "ann" in body.title and "ann" not in repr(sharing.cleaned(body, redactor, rewrite))
