@@ -117,6 +117,8 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         await writer.execute("PRAGMA synchronous = NORMAL")
         # Bulk work dirties the same pages of the indexes again and again. Each is copied once.
         await writer.execute("PRAGMA wal_autocheckpoint = 4000")
+        await writer.execute("PRAGMA cache_size = -8000")
+        await writer.execute("PRAGMA temp_store = MEMORY")  # For each statement's own journal.
         return writer
 
     with closing(prepare(path)) as reader, start_blocking_portal("asyncio") as portal:

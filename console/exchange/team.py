@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from ...bridges.hub import log
 from ...bridges.hub.connecting import Connection, connect
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import Arrival, Booking, Change, Rewind, Synced, Take, Taken, Target
-from ...protocol.language.words import remember_more_terms
 from ...storage import erasure, outbox, targets
 from .. import withdrawals
+from ..bulk import in_the_background
 from .arrivals import arrival_of
 from .departures import change_for
 from .session import Session
@@ -28,7 +28,6 @@ def joined(session: Session) -> Target:
 
 def sync(session: Session) -> Synced:
     synced = Synced()
-    remember_more_terms()
     try:
         with session.syncing("team"):
             target = joined(session)
@@ -44,29 +43,22 @@ def sync(session: Session) -> Synced:
 
 
 def _pull(session: Session, hub: Connection, project: str, synced: Synced) -> None:
-    """The curator stores one slice while the next is made ready."""
+    """The curator stores some slices while the next are made ready."""
     cursor = targets.cursor(session.db, session.project)
-    storing: Future[None] | None = None
-    with ThreadPoolExecutor(1) as beside:
+    with in_the_background() as later:
         while True:
             page = log.pull(hub, project, cursor)
             synced.may_write = page.may_write
             if not page.knows_the_cursor:
-                if storing:
-                    storing.result()
-                session.ask(Rewind(), object)
+                later(partial(session.ask, Rewind(), object))
                 cursor, synced.hub_was_reset = 0, True
                 continue
             for entries in _slices(page.entries):
                 arrivals = [arrival_of(entry, session.redactor) for entry in entries]
-                if storing:
-                    storing.result()
-                storing = beside.submit(_store, session, cursor, arrivals, synced)
+                later(partial(_store, session, cursor, arrivals, synced))
                 cursor = arrivals[-1].position
             if not page.has_more:
-                break
-    if storing:
-        storing.result()
+                return
 
 
 def _slices(entries: list[log.Entry]) -> Iterator[list[log.Entry]]:

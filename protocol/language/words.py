@@ -72,12 +72,13 @@ def _terms_in(token: str) -> tuple[str, ...]:
 
 
 _remembered_terms = lru_cache(maxsize=4096)(_terms_in)
+_remembered_in_bulk = lru_cache(maxsize=65_536)(_terms_in)
 
 
 def remember_more_terms() -> None:
     """For a process that indexes a great deal, and has some 20 MB to spare."""
     global _remembered_terms
-    _remembered_terms = lru_cache(maxsize=65_536)(_terms_in)
+    _remembered_terms = _remembered_in_bulk
 
 
 def _read(token: str) -> Iterator[Word]:

@@ -1,0 +1,43 @@
+"""For a process that makes many memories ready, while the supervisor stores the ones before."""
+
+import gc
+import sys
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from ..protocol.language.words import remember_more_terms
+
+_MOST_WAITING = 8
+
+Work = Callable[[], object]
+
+
+@contextmanager
+def in_the_background() -> Generator[Callable[[Work], None]]:
+    """Yields a function that has work done in order. The first error ends all, and is raised."""
+    remember_more_terms()
+    gc.set_threshold(50_000)  # Nearly all that is made is freed at once, or is kept.
+    sys.setswitchinterval(0.0005)  # Or each call to the system waits 5 ms for the busy thread.
+    waiting: deque[Future[object]] = deque()
+
+    def later(work: Work) -> None:
+        before = waiting[-1] if waiting else None
+        waiting.append(worker.submit(_after, before, work))
+        if len(waiting) > _MOST_WAITING:
+            waiting.popleft().result()
+
+    worker = ThreadPoolExecutor(1)
+    try:
+        yield later
+        for each in waiting:
+            each.result()
+    finally:
+        worker.shutdown(cancel_futures=True)
+
+
+def _after(before: Future[object] | None, work: Work) -> object:
+    if before:
+        before.result()
+    return work()
