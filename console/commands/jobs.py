@@ -10,7 +10,7 @@ from ..output import report
 
 
 def jobs(args: Namespace) -> None:
-    request = ManageJobs(action=args.action, kind=args.job)
+    request = ManageJobs(action=args.verb, kind=args.job)
     found = Client.here().about_project(request, list[Job])
     report(
         args, {"jobs": found}, *(map(_line, found) if found else ["No job waits in this project."])

@@ -25,7 +25,11 @@ def add_to(commands: Commands) -> None:
     _add_term(admin.add_argument, "daily", "tokens a day, for all the hosts of this project")
     admin.add_argument("--summaries", action=BooleanOptionalAction, help="summarise each stage")
     admin.add_argument("--dry-run", action="store_true", help="run: only print what would be sent")
-    admin.add_argument("--saved", action="store_true", help="retry: only check the saved reply")
+    admin.add_argument(
+        "--saved",
+        action="store_true",
+        help="retry: only validate the saved reply again, with no call",
+    )
     admin.add_argument("--yes", action="store_true", help="do not ask")
 
 

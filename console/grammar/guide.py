@@ -1,8 +1,10 @@
 """What the help says beyond the arguments. It is imported only for help and for mistakes."""
 
+import textwrap
 from collections.abc import Iterable
 
 from ...protocol.spelling import did_you_mean
+from .verbs import VERBS
 
 # By what a user wants to do. A row has one command, or a few that belong together.
 GROUPS = {
@@ -207,6 +209,16 @@ _OTHER_WORDS = {
     "skill promote": ("promote",),
     "skill rollback": ("rollback",),
 }
+
+
+def after_arguments(command: str) -> str:
+    """The end of a command's help: its verbs, if it has any, and its examples."""
+    verbs = [
+        textwrap.fill(does, 78, initial_indent=f"  {verb:<20}  ", subsequent_indent=" " * 24)
+        for verb, does in VERBS.get(command, {}).items()
+    ]
+    examples = [f"  {example}" for example in EXAMPLES[command]]
+    return "\n".join([*(["", "verbs:", *verbs] if verbs else []), "", "examples:", *examples, ""])
 
 
 def guess(word: str, commands: Iterable[str]) -> str:

@@ -45,7 +45,7 @@ def add_to(commands: Commands) -> None:
     show.takes_ids("id", "mp")
 
     why = commands.add("why", "why.why", "explain the last injection or silence, or try a prompt")
-    why.add_argument("text", nargs="*", type=text, metavar="TEXT")
+    why.add_argument("text", nargs="*", type=text, metavar="TEXT", help="the prompt to try")
 
     stumbles = commands.add(
         "stumbles", "stumbles.stumbles", "rank what agents trip over again and again"
@@ -58,7 +58,7 @@ def add_to(commands: Commands) -> None:
     )
 
     remember = commands.add("remember", "notes.remember", "store a note of your own")
-    remember.add_argument("text", type=text, metavar="TEXT")
+    remember.add_argument("text", type=text, metavar="TEXT", help="the note")
     remember.add_argument(
         "--when", type=text, default="", metavar="CONDITION", help="when the note applies"
     )

@@ -36,6 +36,18 @@ class Parser(ArgumentParser):
     def arguments(self) -> list[Action]:
         return self._actions
 
+    @property
+    def sections(self) -> dict[str, list[Action]]:
+        """The arguments by the title that the help gives them. The first section has none."""
+        places, options, *titled = self._action_groups
+        first = {"": [*places._group_actions, *options._group_actions]}
+        return first | {group.title or "": group._group_actions for group in titled}
+
+    def rivals_of(self, action: Action) -> list[Action]:
+        """The options that cannot be given with it."""
+        groups = (group._group_actions for group in self._mutually_exclusive_groups)
+        return [each for group in groups if action in group for each in group if each != action]
+
     def parse(self, words: list[str]) -> Namespace:
         # First, or the value of a misspelt option would be taken for a verb, and be blamed.
         for word in words[: words.index("--")] if "--" in words else words:
@@ -48,10 +60,9 @@ class Parser(ArgumentParser):
         wrong_usage(f"{self.command}: {message.removeprefix('argument ')}", self.command)
 
     def format_help(self) -> str:
-        from .guide import EXAMPLES
+        from .guide import after_arguments
 
-        examples = "".join(f"  {example}\n" for example in EXAMPLES[self.command])
-        return f"{super().format_help()}\nexamples:\n{examples}"
+        return super().format_help() + after_arguments(self.command)
 
     def print_help(self, file: object = None) -> None:
         write(self.format_help().rstrip())

@@ -17,7 +17,9 @@ def add_to(commands: Commands) -> None:
         metavar="RELEASE",
         help="an id or its beginning, a date, or last; for daily, on or off",
     )
-    release.add_argument("--all", action="store_true", help="print each line, not just the first")
+    release.add_argument(
+        "--all", action="store_true", help="print each line, not just 20 of a kind"
+    )
     rollback = release.add_argument_group("rollback")
     rollback.add_argument(
         "--reason", type=text, default="", metavar="TEXT", help="agents are told it"

@@ -24,7 +24,7 @@ def add_to(commands: Commands) -> None:
     )
     for verb, summary in (
         ("install", "add Hardwon's hooks to a host's settings"),
-        ("uninstall", "remove them again; the memory stays"),
+        ("uninstall", "remove Hardwon's hooks from a host; the memory stays"),
     ):
         hosts = commands.add(verb, f"hosts.{verb}", summary)
         every = f"{', '.join(HOSTS)}; with none, it finds them and asks"
@@ -44,7 +44,7 @@ def add_to(commands: Commands) -> None:
     doctor = commands.add("doctor", "doctor.doctor", "check the hosts, the store and the memories")
     doctor.add_argument("--fix", action="store_true", help="apply the remedies that lose nothing")
     commands.add("off", "projects.switch", "record and inject nothing in this project")
-    commands.add("on", "projects.switch", "resume in this project")
+    commands.add("on", "projects.switch", "record and inject again in this project")
     project = commands.add(
         "project", "projects.project", "list projects, join this folder to one, or erase one"
     )
@@ -54,23 +54,38 @@ def add_to(commands: Commands) -> None:
     project.add_argument("project", nargs="?", metavar="PROJECT", help="its number or its folder")
     project.add_argument("--yes", action="store_true", help="do not ask")
     backup = commands.add("backup", "backups.backup", "copy the memory of all projects to a file")
-    backup.add_argument("file", metavar="FILE")
+    backup.add_argument("file", metavar="FILE", help="a new one; Hardwon may be in use meanwhile")
     restore = commands.add(
-        "restore-backup", "backups.restore_backup", "bring one back, and keep the present one"
+        "restore-backup",
+        "backups.restore_backup",
+        "put a backup in place, and keep what it replaces",
     )
-    restore.add_argument("file", metavar="FILE")
+    restore.add_argument("file", metavar="FILE", help="one that `backup` wrote")
     updates = commands.add(
         "updates", "updates.updates", "be told of new releases; it is off by default"
     )
     updates.add_argument(
-        "verb", nargs="?", type=name, choices=["status", "on", "off", "check", "snooze"]
+        "verb",
+        nargs="?",
+        type=name,
+        choices=["status", "on", "off", "check", "snooze"],
+        default="status",
     )
-    updates.add_argument("value", nargs="?", metavar="FEED|DAYS")
+    updates.add_argument(
+        "value",
+        nargs="?",
+        metavar="FEED|DAYS",
+        help="a feed is the address of JSON with the newest version",
+    )
 
     jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
-    jobs.add_argument("action", nargs="?", choices=["list", "run", "cancel"], default="list")
+    jobs.add_argument("verb", nargs="?", choices=["list", "run", "cancel"], default="list")
     jobs.add_argument(
-        "job", nargs="?", choices=["index", "review", "history", "sync"], default="index"
+        "job",
+        nargs="?",
+        choices=["index", "review", "history", "sync"],
+        default="index",
+        help="default: index",
     )
 
     semantic = commands.add("semantic", "semantic.semantic", "switch search by meaning on or off")
@@ -89,7 +104,7 @@ def add_to(commands: Commands) -> None:
     mcp.add_argument(
         "--shared", action="store_true", help="many projects use it, so its folder tells nothing"
     )
-    mcp.add_argument("--host", choices=HOSTS, default="")
+    mcp.add_argument("--host", choices=HOSTS, default="", help="the one that starts it")
     mcp.add_argument(
         "--role", choices=["worker", "admin"], default="worker", help="an admin also reviews cases"
     )

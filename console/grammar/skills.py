@@ -48,7 +48,7 @@ def add_to(commands: Commands) -> None:
     add = skill.add_argument_group("test").add_argument
     add("--add", metavar="FILE", help="TOML with [[case]] tables, each with a prompt and a check")
     add("--accept", action="append", type=text, metavar="CASE", help="let a proposed one count")
-    add("--remove", action="append", type=text, metavar="CASE")
+    add("--remove", action="append", type=text, metavar="CASE", help="drop that one")
 
     add = skill.add_argument_group("check and repair").add_argument
     add("--unsandboxed", action="store_true", help="run a model's commands even with no sandbox")

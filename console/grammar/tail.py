@@ -25,12 +25,12 @@ def _since(argument: str) -> float:
 def add_options(tail: ArgumentParser, host: Callable[[str], str]) -> None:
     tail.add_argument("--since", type=_since, help="first replay from then: 10m, 2h, 3d or a date")
     tail.add_argument("--project", type=text, help="its number or its folder, or `all`")
-    tail.add_argument("--host", type=host, action="append", help="only this host's; repeatable")
+    tail.add_argument("--host", type=host, action="append", help="only this host's")
     tail.add_argument(
         "--kind",
         type=name,
         action="append",
         choices=(*_KINDS, "set_aside", "failure", "success"),
         metavar="KIND",
-        help=f"only {', '.join(_KINDS)}, set_aside, failure or success; repeatable",
+        help=f"only {', '.join(_KINDS)}, set_aside, failure or success",
     )

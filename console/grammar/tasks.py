@@ -26,7 +26,7 @@ def add_to(commands: Commands) -> None:
         choices=["set", "show", "pause", "resume", "cancel"],
         default="show",
     )
-    task.add_argument("goal", nargs="?", type=text, metavar="GOAL")
+    task.add_argument("goal", nargs="?", type=text, metavar="GOAL", help="what is to be done")
     task.add_argument("--mode", type=_mode, choices=get_args(Mode), help="default: implementation")
     task.add_argument(
         "--path",
@@ -34,16 +34,32 @@ def add_to(commands: Commands) -> None:
         action="append",
         type=_path,
         metavar="PATH",
-        help="default: the checkout",
+        help="to read and write in; default: the checkout",
     )
     task.add_argument(
         "--tool", dest="tools", action="append", type=text, metavar="TOOL", help="default: any"
     )
     task.add_argument(
-        "--action", dest="actions", action="append", type=name, choices=get_args(Effect)
+        "--action",
+        dest="actions",
+        action="append",
+        type=name,
+        choices=get_args(Effect),
+        help="default: all of its mode",
     )
-    task.add_argument("--budget", type=number, metavar="N", help="tool calls; 0 is no limit")
-    task.add_argument("--stop", action="append", type=text, metavar="CONDITION")
+    task.add_argument(
+        "--budget",
+        type=number,
+        metavar="N",
+        help="tool calls while the guard is on; default: 0, no limit",
+    )
+    task.add_argument(
+        "--stop",
+        action="append",
+        type=text,
+        metavar="CONDITION",
+        help="the agent is told it, and nothing checks it",
+    )
     task.add_argument("--version", type=number, metavar="N", help="refuse if it has another")
     which = task.add_mutually_exclusive_group()
     which.add_argument("--new", action="store_true", help="begin another, and change none")

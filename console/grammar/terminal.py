@@ -8,7 +8,9 @@ def add_to(commands: Commands) -> None:
         "overview", "overview.overview", "show this project and the next step, as `hardwon` does"
     )
     guide = commands.add("help", "guide.guide", "list the commands, or explain one")
-    guide.add_argument("topic", nargs="*", type=name, metavar="COMMAND")
+    guide.add_argument(
+        "topic", nargs="*", type=name, metavar="COMMAND", help="default: list them all"
+    )
     commands.add("version", "guide.version", "print Hardwon's version")
     completion = commands.add(
         "completion", "completion.script", "print the script by which a shell completes commands"
