@@ -110,7 +110,8 @@ def test_doctor_runs_the_hooks_records_nothing_and_names_what_is_wrong(shop):
     shop.codex().raw("PostToolUse", b'{"cwd": 7}')
     shop.chat().start()
     found = findings(shop)
-    assert "fault codex: it will not run the hooks" in found and "codex: no event has come" in found
+    assert "fault codex: it will not run the hooks" in found
+    assert "codex: no event has come" not in found  # Its remedy would be the same once more.
     assert (
         "codex codex-cli 9.1: 1 payload could not be read" in found
         and "claude-code: its last event" in found

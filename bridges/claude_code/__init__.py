@@ -55,7 +55,9 @@ class ClaudeCode(CommandHooks):
     name: str = "claude-code"
     program: str = "claude"
     skills_folder: str = ".claude/skills"  # It does not read the shared folder.
-    after_install: str = "New conversations use them, and may call Hardwon's MCP tools."
+    after_install: str = (
+        "Start a new conversation. It has the hooks, and may call Hardwon's MCP tools."
+    )
 
     tool_events: ClassVar[dict[str, str]] = {
         "PreToolUse": "Agent|Task",

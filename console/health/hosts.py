@@ -80,19 +80,21 @@ def _connection(home: Path, site: Site, status: Status) -> Iterator[Finding]:
         yield advice(
             site.host, text, "hardwon.log has the cause. A newer Hardwon may know the form."
         )
+    checkout = site.root or Path(status.root)
+    distrust = bridge.why_untrusted(Draft(), site.root, checkout) if program else ""
     if not program:
         yield advice(
             site.host,
             f"{site}: `{bridge.program}` is not on PATH",
             "If you use only its app, all is well.",
         )
-    elif remedy := bridge.why_untrusted(Draft(), site.root, site.root or Path(status.root)):
-        yield fault(site.host, f"{site}: it will not run the hooks here", remedy)
+    elif distrust:
+        yield fault(site.host, f"{site}: it will not run the hooks here", distrust)
     with read_only(database_file(home)) as db:
         last = upkeep.last_event_at(db, site.host)
     if last:
         yield ok(site.host, f"{site}: its last event came {ago(time.time() - last)}")
-    elif program:
+    elif program and not distrust:
         yield advice(site.host, f"{site}: no event has come yet", bridge.after_install)
 
 
