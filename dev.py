@@ -4,6 +4,7 @@
     python3 dev.py test [ARG...]  the tests; arguments go to pytest
     python3 dev.py lint           ruff and pyright
     python3 dev.py bench          the benchmarks
+    python3 dev.py docs           write docs/reference.md anew
     python3 dev.py uv ARG...      uv itself
 
 All that it installs lands in .tools and .venv here. If this Python is one that Hardwon does not
@@ -26,6 +27,7 @@ TASKS = {
         ["run", "python", "-m", f"benchmarks.{name}"]
         for name in ("recall", "speed", "history", "web", "skills", "team")
     ],
+    "docs": [["run", "python", "-m", "docs.reference"]],
     "uv": [[]],
 }
 

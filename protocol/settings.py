@@ -15,7 +15,7 @@ Actors = frozenset[Literal["capture", "curator", "retrieval", "guard", "schedule
 
 
 def _means(description: str) -> Meta:
-    """For `hardwon config`, and word for word in docs/commands.md."""
+    """For `hardwon config`, and for docs/reference.md."""
     return Meta(description=description)
 
 

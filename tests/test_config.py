@@ -1,16 +1,12 @@
 """`hardwon config`, and what a fault in config.toml is answered with."""
 
-import json
-import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from hardwon.console import settings_editor
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.settings import load_settings
-from hardwon.protocol.settings_guide import SETTINGS
 
 from .lab import AS_AGENT, HARDWON, Project
 from .terminal import terminal
@@ -33,15 +29,6 @@ def user(lab):
 
 def written(lab):
     return (lab.data / "config.toml").read_bytes().decode()
-
-
-def test_the_docs_have_each_setting_as_its_field_describes_it():
-    docs = (Path(__file__).parents[1] / "docs/commands.md").read_text()
-    table = docs.partition("| Key | Default | Meaning | Limits |\n")[2].partition("\n\n")[0]
-    assert re.sub(r"\[([^]]+)\]\(.*?\)", r"\1", table).splitlines()[1:] == [
-        f"| `{key}` | `{json.dumps(each.default)}` | {each.meaning} | {each.limits} |"
-        for key, each in SETTINGS.items()
-    ]
 
 
 @pytest.mark.parametrize("dress", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
