@@ -9,12 +9,10 @@ from msgspec.structs import replace
 
 from ..protocol.errors import HardwonError
 from ..protocol.identity import has_own_title, opening_words
-from ..protocol.memory import ARCHIVE_KINDS, UNREPEATABLE, WORK_KINDS, Body, Memory
+from ..protocol.memory import RECORD_KINDS, UNREPEATABLE, Body, Memory
 from ..protocol.paths import is_absolute
 from ..protocol.text import one_line, plain
 from .privacy.redactor import DROPPED, Redactor
-
-RECORDS = {*WORK_KINDS, *ARCHIVE_KINDS} - {"rule"}  # An approval makes no lesson of these.
 
 _OF_A_FIXED_SET = ("kind", "category")
 
@@ -24,7 +22,7 @@ def why_not(memory: Memory) -> str:
     approve = f"Approve it first: `hardwon review approve {memory.id}`"
     if memory.scope == "everywhere":
         return "it is a personal lesson. Store it for this project with `hardwon remember`"
-    if memory.tier == "work" or memory.body.kind in RECORDS:
+    if memory.tier == "work" or memory.body.kind in RECORD_KINDS:
         return "it is a record of work. Write down its lesson with `hardwon remember`"
     if memory.state != "active":
         return f"it is {memory.state}"

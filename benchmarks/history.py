@@ -15,7 +15,8 @@ from tests.lab import HARDWON, missing
 
 from . import scratch_project
 from .past_work import Work
-from .speed import BARE, Stopwatch, cpu_ms, lines, megabytes
+from .texts import lines
+from .timing import BARE, Stopwatch, cpu_ms, megabytes
 
 SECONDS_FOR_500_MB, MOST_MB, MOST_BARE_STARTS = 60, 200, 3
 BETWEEN_HOOKS_S, BETWEEN_FIXES = 0.2, 25  # The latter in hooks.

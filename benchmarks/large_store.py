@@ -34,7 +34,7 @@ from hardwon.storage.opening import connect
 
 from . import scratch_project
 from .seeding import LONGEST_CONVERSATION, WORDS, Seeder
-from .speed import cpu_ms
+from .timing import cpu_ms
 
 MOST_MS, ROUNDS = 50, 7
 
@@ -49,7 +49,8 @@ def large_store(events=1_000_000, memories=100_000):
         shop.lab.stop()
         with closing(connect(shop.lab.data / "hardwon.db")) as db:
             seeder = Seeder(db, project, str(shop.path))
-            seeder.fill(events, memories)
+            with seeder.writing():
+                seeder.fill(events, memories)
         shop.popular, shop.longest = seeder.popular, LONGEST_CONVERSATION
         shop.settle()
         yield shop

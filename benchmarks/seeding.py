@@ -3,6 +3,7 @@
 import itertools
 import random
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
@@ -18,7 +19,7 @@ from hardwon.storage import batches, cases, curation, cursors, ledger, tallies
 from hardwon.storage.statements import gathered
 from tests.lab import missing
 
-from .speed import WORDS, text
+from .texts import WORDS, text
 
 DAYS, DAY_S = 90, 86_400
 HOSTS = ("claude-code", "codex", "opencode")
@@ -43,10 +44,16 @@ class Seeder:
     rng: random.Random = field(default_factory=lambda: random.Random(1))
     began: float = field(default_factory=lambda: time.time() - DAYS * DAY_S + DAY_S)
 
-    def fill(self, events, memories):
+    @contextmanager
+    def writing(self):
         self.db.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;BEGIN"
         )
+        yield
+        self.db.execute("INSERT INTO search (search) VALUES ('optimize')")
+        self.db.commit()
+
+    def fill(self, events, memories):
         failures = self._events(events)
         self._memories(memories, failures)
         self._showings(failures)
@@ -61,8 +68,6 @@ class Seeder:
             for ms in range(8, 100)
         }
         self._write([*tallies.save(timings), cursors.save("capture", cursors.Cursor(events))])
-        self.db.execute("INSERT INTO search (search) VALUES ('optimize')")
-        self.db.commit()
 
     def _write(self, statements):
         for statement in gathered(statements):
@@ -163,8 +168,12 @@ class Seeder:
         for first in range(0, total, 5_000):
             drafts = [draft(number) for number in range(first, min(first + 5_000, total))]
             self._write(curation.add(self.project, drafts))
-        self.db.execute("UPDATE memories SET state = 'revoked' WHERE number % 500 = 15")
-        self.db.execute("UPDATE memories SET state = 'disputed' WHERE number % 2000 = 16")
+        self.db.execute(
+            "UPDATE memories SET state = 'revoked' WHERE number % 500 = 15 AND origin = 'agent'"
+        )
+        self.db.execute(
+            "UPDATE memories SET state = 'disputed' WHERE number % 2000 = 16 AND origin = 'agent'"
+        )
 
     def _showings(self, failures):
         """Each failure has a pack, and so has the prompt of its turn."""

@@ -17,7 +17,8 @@ from tests.web_lab import console_of
 
 from . import seconds
 from .large_store import large_store
-from .speed import WORDS, ratios, text
+from .texts import WORDS, text
+from .timing import ratios
 
 SKILLS, EPISODES, FILES, ROUNDS = 50, 100, 2_000, 31
 TARGETS = {"prompt, with a skill's card": 2.0, "prompt, with a draft's card": 2.0, "skill": 15}

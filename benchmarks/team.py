@@ -25,7 +25,8 @@ from tests.simulated_member import Member
 from tests.team_lab import Team, new_hub
 
 from . import scratch_project, seconds
-from .speed import notes, ratios, text
+from .texts import notes, text
+from .timing import ratios
 
 LONGEST_PULL_S, MOST_ROUND_TRIPS = 30, 1
 MEMBERS, AT_ONCE, ROUNDS, CONTESTED = 200, 50, 3, 20

@@ -10,7 +10,8 @@ from ..protocol.cards import fix_in_words
 from ..protocol.errors import HardwonError
 from ..protocol.exports import Exported
 from ..protocol.memory import UNREPEATABLE, Body, Category, Kind
-from ..protocol.messages import Note
+from ..protocol.notes import Note
+from ..protocol.skill_text import is_name
 from ..protocol.text import without_lone_surrogates
 
 LARGEST_FILE = 256 * 2**20
@@ -21,6 +22,8 @@ _IN_BOTH = {*Note.__struct_fields__} & {*Body.__struct_fields__}
 def check(note: Note) -> Note:
     if not note.text.strip():
         raise HardwonError("The note has no text")
+    if note.kind == "skill" and not is_name(note.title.strip()):
+        raise HardwonError(f"A skill's title is a name like add-language, not {note.title[:80]!r}")
     check_length(*(each for each in astuple(note) if isinstance(each, str)), *note.files)
     return note
 

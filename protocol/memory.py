@@ -33,6 +33,8 @@ WorkKind = Literal[
 ArchiveKind = Literal["document", "source", "commit"]  # Work that is found by search only.
 Kind = Literal["note", "fix", "skill", CandidateKind, WorkKind, ArchiveKind]
 WORK_KINDS, ARCHIVE_KINDS = get_args(WorkKind), get_args(ArchiveKind)
+RECORD_KINDS = {*WORK_KINDS, *ARCHIVE_KINDS} - {"rule"}  # No approval makes a lesson of these.
+LONGEST_TITLE = 200
 
 # Why a memory is found by search only. A person's approval lifts all but the first three.
 Hold = Literal[

@@ -21,7 +21,8 @@ from .governance import (
     SwitchHints,
 )
 from .insight import Insight
-from .memory import Body, Caller, Category, Kind, Memory, Source, State, Tier
+from .memory import Body, Caller, Memory, Source, State, Tier
+from .notes import AddNotes
 from .releases import Releasing
 from .skill_requests import Skilling
 from .tasks import AccountChanged, ApproveRules, SetGuard, Task, UpdateTask
@@ -48,40 +49,6 @@ class Wake(Struct, tag="wake", frozen=True):
 
 
 # To the curator.
-
-
-class Note(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    key: str
-    title: str = ""
-    text: str
-    conditions: str = ""
-    limits: str = ""
-    on: str = ""
-    error: str = ""
-    command: str = ""
-    files: dict[str, str] = {}  # Paths, with the SHA-256 of their content.
-    # The rest is what an export has.
-    kind: Kind = "note"
-    waits: bool = False  # For a person's approval.
-    signature: str = ""  # The fault's key, where the one line of `error` does not tell it.
-    category: Category | None = None
-    tool: str = ""
-    version: str = ""
-    error_code: str = ""
-    environment: str = ""
-    words: str = ""
-
-
-class AddNotes(Struct, tag="add_notes", frozen=True, kw_only=True):
-    notes: list[Note]
-    file: str = ""  # The name of the file that they were imported from, if any.
-    everywhere: bool = False
-
-
-class NotesAdded(Struct, frozen=True, kw_only=True):
-    ids: dict[str, str]
-    without_signature: list[str]  # Keys of the notes whose `error` states no fault.
-    withheld: dict[str, str]  # Keys of those that were withdrawn before, each with what happened.
 
 
 Curation = AddNotes | Govern | Propose | Feedback | SubmitCandidate | SwitchHints

@@ -20,6 +20,8 @@ def prepare(path: Path) -> sqlite3.Connection:
         db = connect(path)
         if 0 < (version := migrations.version_of(db)) < len(migrations.MIGRATIONS):
             backups.make(path, backups.new_name(path, f"schema-{version}"))
+        # Only a new file takes it. With the usual size, a row of 2 to 4 kB has a page to itself.
+        db.execute("PRAGMA page_size = 2048")
         db.execute("PRAGMA journal_mode = WAL")
         migrations.migrate(db)
     except sqlite3.DatabaseError as error:

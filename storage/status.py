@@ -19,7 +19,7 @@ class Counts(NamedTuple):
 
 # `active_memories` weighs each row. Only recoveries and what may expire need that.
 _ACTIVE = """
-SELECT (SELECT count(*) FROM memories WHERE project = ?1 AND state = 'active' AND {0})
+SELECT (SELECT coalesce(sum(memories), 0) FROM active_counts WHERE home = ?1 AND {0})
 - count(*) FROM memories INDEXED BY memories_that_expire
 WHERE project = ?1 AND expires_at IS NOT NULL AND state = 'active' AND {0}
 AND NOT EXISTS (SELECT 1 FROM active_memories WHERE number = memories.number)

@@ -12,7 +12,7 @@ from hardwon.console.exchange.session import Session
 from hardwon.protocol.events import Place
 from hardwon.protocol.exchange import SetTarget, Target
 from hardwon.protocol.governance import Changes, Govern
-from hardwon.protocol.messages import AddNotes, Note
+from hardwon.protocol.notes import AddNotes, Note
 from hardwon.storage import memories, opening, projects
 from hardwon.storage import proposals as stored_proposals
 

@@ -25,7 +25,8 @@ from hardwon.console.client import Client
 from hardwon.protocol import wire
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.governance import Changes, Govern, ListWaiting, Receipt, Waiting
-from hardwon.protocol.messages import AddNotes, Command, Dossier, Note, NotesAdded, Show
+from hardwon.protocol.messages import Command, Dossier, Show
+from hardwon.protocol.notes import AddNotes, Note, NotesAdded
 
 from .faults import plant, start, strikes
 from .lab import eventually

@@ -217,7 +217,12 @@ def test_installed_outside_the_checkout(lab, source):
         (wanted,) = map(str, lab.root.glob("*.whl"))
         with zipfile.ZipFile(wanted) as wheel:
             shipped = {name.removeprefix("hardwon/") for name in wheel.namelist()}
-        files = (f for layer in ("bridges", "console") for f in (repository / layer).rglob("*.*"))
+        files = (
+            f
+            for layer in ("storage", "bridges", "console")
+            for f in (repository / layer).rglob("*")
+            if f.is_file()
+        )
         assert {file.relative_to(repository).as_posix() for file in files} <= shipped
         refused = uv(
             "tool",

@@ -12,7 +12,7 @@ from hardwon.console import withdrawals
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.events import Place
 from hardwon.protocol.governance import Changes, Govern
-from hardwon.protocol.messages import AddNotes, Note
+from hardwon.protocol.notes import AddNotes, Note
 from hardwon.protocol.releases import (
     BeginRollback,
     Compare,

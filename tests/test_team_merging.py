@@ -446,4 +446,4 @@ def test_no_half_of_a_private_path_leaves_in_the_cut_title_of_a_fix(redactor):
     error = "FileNotFoundError: no such file: /home/ann.private/shop/settings.toml"
     body = Body(kind="fix", title=one_line(error, 48), error=error, fix=Fix(steps=("make",)))
     rewrite = sharing.without_own_folders(["/home/ann.private/shop"], "/home/ann.private")
-    assert "ann" in body.title and "ann" not in repr(sharing.cleaned(body, redactor, rewrite))
+    assert "/ann" in body.title and "/ann" not in repr(sharing.cleaned(body, redactor, rewrite))

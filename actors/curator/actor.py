@@ -14,16 +14,9 @@ from ...protocol.events import Place
 from ...protocol.exchange import Exchange
 from ...protocol.findings import Finding, Learned
 from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
-from ...protocol.messages import (
-    AddNotes,
-    Advance,
-    Curation,
-    MergeIndex,
-    ToCurator,
-    ToReleases,
-    Wake,
-)
+from ...protocol.messages import Advance, Curation, MergeIndex, ToCurator, ToReleases, Wake
 from ...protocol.news import News
+from ...protocol.notes import AddNotes
 from ...protocol.packets import Filing
 from ...protocol.releases import RollBack
 from ...protocol.sections import Archive

@@ -9,13 +9,12 @@ from ...protocol.cases import SubmitCandidate, Submitted
 from ...protocol.errors import HardwonError
 from ...protocol.events import Event, Ran
 from ...protocol.identity import fingerprint_of
-from ...protocol.memory import Body, Draft, Evidence, Source
+from ...protocol.memory import LONGEST_TITLE, Body, Draft, Evidence, Source
 from ...protocol.text import one_line
 from ...storage import cases, curation, memories
 from .. import triggers
 from . import admission, evidence
 from .desk import Desk, Plan
-from .notes import LONGEST_TITLE
 
 _TEXTS = (
     "title",

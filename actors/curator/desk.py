@@ -4,13 +4,11 @@ import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...protocol.errors import HardwonError
 from ...protocol.events import Place
 from ...protocol.governance import Decision
 from ...protocol.memory import EVERYWHERE, Author, Memory
-from ...protocol.text import plain
 from ...storage.statements import Statement
-from ..privacy.redactor import DROPPED, Redactor
+from ..privacy.redactor import Redactor
 
 
 @dataclass(frozen=True)
@@ -45,10 +43,7 @@ class Desk:
         )
 
     def clean(self, *texts: str) -> list[str]:
-        cleaned = self.redactor.redact(*(plain(text).strip() for text in texts))
-        if DROPPED in cleaned:
-            raise HardwonError("Nothing was stored, because redaction failed. See hardwon.log.")
-        return cleaned
+        return self.redactor.clean(*texts)
 
 
 @dataclass(frozen=True)

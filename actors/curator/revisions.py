@@ -5,14 +5,13 @@ from msgspec.structs import replace
 from ...protocol.errors import HardwonError
 from ...protocol.governance import Changes
 from ...protocol.identity import fingerprint_of, has_own_title, opening_words
-from ...protocol.memory import Body, Memory, Source
+from ...protocol.memory import LONGEST_TITLE, Body, Memory, Source
 from ...protocol.text import one_line
 from ...storage import curation, memories
 from ...storage.statements import Statement
-from .. import triggers
+from .. import note_bodies, triggers
 from . import admission
 from .desk import Desk
-from .notes import LONGEST_TITLE, anchors
 
 _TEXTS = ("title", "conclusion", "conditions", "limits", "on")
 
@@ -38,7 +37,7 @@ def changed_body(desk: Desk, memory: Memory, changes: Changes) -> Body:
     if changes.files and memory.scope == "everywhere":
         raise HardwonError("A note for all projects cannot be tied to the files of one.")
     if changes.files is not None:
-        body = replace(body, files=anchors(desk, changes.files))
+        body = replace(body, files=note_bodies.anchors(changes.files, desk.place.checkout))
     follows_text = changes.title is None and body.conclusion != old.conclusion and not body.fix
     if not body.title or (follows_text and not has_own_title(old)):
         return replace(body, title=opening_words(body.error if body.fix else body.conclusion))

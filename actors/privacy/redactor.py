@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import re2
 
+from ...protocol.errors import HardwonError
+from ...protocol.text import plain
 from .rules import Rule
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,13 @@ class Redactor:
         except Exception as error:
             log.error("redaction failed (%s); the text is dropped", type(error).__name__)
             return [text and DROPPED for text in texts]
+
+    def clean(self, *texts: str) -> list[str]:
+        """For what a person or an agent hands in, who can be told if it is not taken."""
+        cleaned = self.redact(*(plain(text).strip() for text in texts))
+        if DROPPED in cleaned:
+            raise HardwonError("Nothing was stored, because redaction failed. See hardwon.log.")
+        return cleaned
 
     def _redact(self, texts: list[bytes], keep_lines: bool) -> list[str]:
         spans = [sorted(self._spans(text)) if text else [] for text in texts]

@@ -7,7 +7,8 @@ from msgspec import to_builtins
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import Govern
-from ...protocol.messages import ListStumbles, Note, Stumble
+from ...protocol.messages import ListStumbles, Stumble
+from ...protocol.notes import Note
 from ...protocol.text import count
 from .. import instruction_files
 from ..client import Client, run_by_agent

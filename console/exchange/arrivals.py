@@ -6,13 +6,12 @@ from msgspec import ValidationError, convert, json
 from msgspec.structs import replace
 
 from ...actors import sharing, triggers
-from ...actors.curator.notes import LONGEST_TITLE
 from ...actors.privacy.redactor import Redactor
 from ...actors.shell.risk import risk_of
 from ...bridges.hub.log import Entry
 from ...protocol.exchange import Arrival, Change, Content, in_range
 from ...protocol.identity import fingerprint_of
-from ...protocol.memory import Body, Hold
+from ...protocol.memory import LONGEST_TITLE, RECORD_KINDS, Body, Hold
 from ...protocol.skill_text import is_name
 from ...protocol.text import digest, one_line
 from ...storage import curation
@@ -79,7 +78,7 @@ def _content_of(text: str, change: Change) -> Content | None:
 def is_sound(content: Content, tier: str) -> bool:
     body = content.body
     return (
-        body.kind not in sharing.RECORDS
+        body.kind not in RECORD_KINDS
         and bool(body.conclusion or body.fix)
         and (body.kind == "skill") == (tier == "skill")
         and (body.kind != "skill" or is_name(body.title))

@@ -1,7 +1,6 @@
 """One sync with the hub: take in what is new there, and send what is due here, until both rest."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
 
 from ...bridges.hub import log
@@ -10,13 +9,11 @@ from ...protocol.errors import HardwonError
 from ...protocol.exchange import Arrival, Booking, Change, Rewind, Synced, Take, Taken, Target
 from ...storage import erasure, outbox, targets
 from .. import withdrawals
-from ..bulk import in_the_background
+from ..bulk import in_the_background, slices
 from .arrivals import arrival_of
 from .departures import change_for
 from .session import Session
 
-# A slice is one transaction here, and a hook may have to wait for it.
-_SLICE_ENTRIES, _SLICE_BYTES = 250, 250_000
 _MOST_ROUNDS = 20  # Each that does not end it has lost a race. The next sync goes on.
 
 
@@ -53,21 +50,12 @@ def _pull(session: Session, hub: Connection, project: str, synced: Synced) -> No
                 later(partial(session.ask, Rewind(), object))
                 cursor, synced.hub_was_reset = 0, True
                 continue
-            for entries in _slices(page.entries):
+            for entries in slices(page.entries, lambda entry: len(entry.content or "")):
                 arrivals = [arrival_of(entry, session.redactor) for entry in entries]
                 later(partial(_store, session, cursor, arrivals, synced))
                 cursor = arrivals[-1].position
             if not page.has_more:
                 return
-
-
-def _slices(entries: list[log.Entry]) -> Iterator[list[log.Entry]]:
-    start = size = 0
-    for end, entry in enumerate(entries, 1):
-        size += len(entry.content or "")
-        if end - start == _SLICE_ENTRIES or size > _SLICE_BYTES or end == len(entries):
-            yield entries[start:end]
-            start, size = end, 0
 
 
 def _store(session: Session, cursor: int, arrivals: list[Arrival], synced: Synced) -> None:

@@ -69,7 +69,7 @@ def add_to(commands: Commands) -> None:
     )
     where.add_argument("--everywhere", action="store_true", help="for all your projects")
 
-    load = commands.add("import", "notes.import_notes", "store notes from a JSON Lines file")
+    load = commands.add("import", "importing.import_notes", "store notes from a JSON Lines file")
     load.add_argument(
         "file", metavar="FILE", help="one object a line: key, title, text; error, command"
     )
