@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ..protocol.embedder import Embedder
-from ..protocol.errors import HardwonError
+from ..protocol.errors import HardwonError, lacks_extra
 from ..protocol.settings import Settings
 
 _FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
@@ -20,9 +20,7 @@ def _library(name: str) -> Any:
     try:
         return __import__(name)
     except ImportError:
-        raise HardwonError(
-            "Semantic search needs the extra: install `hardwon[semantic]`."
-        ) from None
+        raise lacks_extra("Search by meaning", "semantic") from None
 
 
 def open_embedder(settings: Settings, home: Path) -> Embedder:

@@ -18,5 +18,13 @@ def for_people_only(by: str, verb: str) -> None:
         raise HardwonError(f"Only a person can {verb}. Run this in a terminal of your own.")
 
 
+def lacks_extra(feature: str, extra: str) -> HardwonError:
+    """It names no package to fetch, since Hardwon is in no index."""
+    return HardwonError(
+        f"{feature} needs the extra `{extra}`. In Hardwon's clone, run "
+        f"`python3 dev.py uv tool install --force '.[{extra}]'`, with any others that you use."
+    )
+
+
 class UnreadablePayload(HardwonError):
     """A host sent something that its bridge cannot parse."""

@@ -5,13 +5,13 @@ from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ...protocol.errors import HardwonError
+from ...protocol.errors import HardwonError, lacks_extra
 from ...protocol.text import one_line
 
 try:
     import psycopg
 except ImportError:
-    raise HardwonError("A team needs the extra: install `hardwon[team]`.") from None
+    raise lacks_extra("A team", "team") from None
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from ...bridges.addresses import is_base_url, is_loopback
-from ...protocol.errors import HardwonError
+from ...protocol.errors import HardwonError, lacks_extra
 from ...protocol.exchange import Target
 from ...protocol.hindsight import Failure, named
 from ...protocol.text import one_line
@@ -78,7 +78,7 @@ def opened(target: Target) -> Generator["Bank"]:
     try:
         from ...bridges.hindsight import connect
     except ImportError:
-        raise HardwonError("Hindsight needs the extra: install `hardwon[hindsight]`.") from None
+        raise lacks_extra("Hindsight", "hindsight") from None
     try:
         with connect(address["url"], address["bank"], key, os.environ) as bank:
             yield bank
