@@ -86,12 +86,12 @@ class Store:
         self.git("commit", "-q", "--allow-empty", "-m", "Work")
         return self.git("rev-parse", "HEAD")
 
-    def remember(self, body, tier="candidate", sources=(), hold=None):
+    def remember(self, body, tier="candidate", sources=(), hold=None, origin="agent"):
         key = f"{tier} {body.title} {body.owner}"
         for source in sources or [Source(label="request", evidence="reported", at=1)]:
             fields = {"tier": tier, "body": body, "source": source, "hold": hold}
             self.write(
-                *curation.add(1, [Draft(fingerprint=key, origin="agent", fault=None, **fields)])
+                *curation.add(1, [Draft(fingerprint=key, origin=origin, fault=None, **fields)])
             )
         return memories.known_as(self.db, 1, key)[0]
 
@@ -434,6 +434,16 @@ def test_three_tasks_give_a_proposal_whose_locked_case_stays_out_of_it(store):
     [grown] = store.mine([replace(each, skill="new-column") for each in proposal.test_cases])
     assert (grown.body.title, len(grown.episodes)) == ("new-column", 3)
     assert "colour" not in repr(grown) and not any(each.locked for each in grown.test_cases)
+
+
+def test_the_conversation_that_a_person_drafted_from_is_not_held_out(store):
+    *_, last = (store.add_field(field, model) for field, model in FIELDS[:3])
+    source = Source(label="draft", evidence="reported", at=1, conversation=last.id)
+    store.remember(
+        Body(kind="skill", title="mine", owner=last.id), sources=[source], origin="person"
+    )
+    (locked,) = (case for proposal in store.mine() for case in proposal.test_cases if case.locked)
+    assert last.id not in locked.lineage
 
 
 def test_a_conversation_that_is_held_out_is_held_out_for_every_skill(store):

@@ -46,9 +46,12 @@ def mine(db: sqlite3.Connection, place: Place, locks: Locks) -> tuple[list[Propo
 
     taken = {memory.body.title for memory in known}
     shared = [(each.body, memories.sources(db, each)) for each in known if not each.body.owner]
+    # An agent's draft is for its task. A person's is for the gate, which such a lock would fail.
+    drafts = [each for each in known if each.body.owner and each.origin == "person"]
+    lasting = [*shared, *((each.body, memories.sources(db, each)) for each in drafts)]
     written = Written(
-        texts=[f"{body.conditions}\n{body.conclusion}" for body, _ in shared],
-        conversations={source.conversation for _, sources in shared for source in sources},
+        texts=[f"{body.conditions}\n{body.conclusion}" for body, _ in lasting],
+        conversations={source.conversation for _, sources in lasting for source in sources},
     )
     expectations = Expectations(db, place)
     named: list[tuple[str, list[Occasion], Split]] = []
