@@ -25,7 +25,10 @@ def test_namesakes_and_nested_repositories_share_nothing(lab):
     mine = lab.project("client-a/api")
     mine.learn("pip install pyyaml")
     (id_,) = ids(mine.meet())
-    for other in (lab.project("client-b/api"), lab.project("client-a/api/vendor/lib")):
+    unpacked = lab.project("unpacked", git=False)  # It claims to be a worktree of mine.
+    unpacked.write(".git", "gitdir: claim")
+    unpacked.write("claim/commondir", str(mine.path / ".git"))
+    for other in (lab.project("client-b/api"), lab.project("client-a/api/vendor/lib"), unpacked):
         assert (other.meet(), other.search("yaml"), other.status().memories) == ("", [], 0)
         for command in (["show", id_], ["review", "approve", id_]):
             assert lab.run(*command, cwd=other.path).returncode == 1

@@ -85,6 +85,9 @@ def _main_checkout(link: Path) -> str | None:
     try:
         own = link.parent / link.read_text("utf-8").removeprefix("gitdir:").strip()
         common = (own / (own / "commondir").read_text("utf-8").strip()).resolve()
+        # Or an unpacked archive could name any repository, and so read and write its memory.
+        if own.resolve().parent != (common / "worktrees").resolve():
+            return None
     except (OSError, ValueError):
         return None
     return canonical(str(common.parent if common.name == ".git" else common))
