@@ -74,8 +74,9 @@ def _add_notices(args: Namespace) -> None:
 
 def _drop_what_cannot_be_written() -> None:
     """Or Python would try once more as it exits, and complain."""
-    try:
-        if sys.stdout and not sys.stdout.closed:
-            sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            if stream and not stream.closed:
+                stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -53,4 +53,5 @@ def chosen(question: str, choices: tuple[Choice, ...]) -> Choice | None:
 
 def complain(message: str) -> None:
     if sys.stderr:  # If it is closed, `print` would fall back on the output.
-        print("hardwon:", " ".join(plain(message).split()), file=sys.stderr)
+        with suppress(BrokenPipeError):
+            print("hardwon:", " ".join(plain(message).split()), file=sys.stderr)

@@ -144,7 +144,7 @@ def test_colour_is_for_a_terminal_and_never_comes_from_stored_text(shop):
     assert "\x1b" not in on_screen(shop, "--json")
 
 
-def with_no_reader(project, *words):
+def with_no_reader(project, *words, stderr=subprocess.PIPE):
     reader, writer = os.pipe()
     os.close(reader)
     with open(writer) as out:
@@ -153,7 +153,7 @@ def with_no_reader(project, *words):
             cwd=project.path,
             env=project.lab.cli_env(),
             stdout=out,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             timeout=60,
         )
     return done.returncode, done.stderr
@@ -166,6 +166,7 @@ def test_a_reader_that_leaves_causes_no_noise_and_no_half_done_work(shop):
         assert with_no_reader(shop, *words) == (0, b"")
     assert with_no_reader(shop, "forget", id_, "--yes") == (0, b"")
     assert shop.lab.files_holding("zebrafinch") == []
+    assert with_no_reader(shop, "serach", stderr=subprocess.STDOUT) == (2, None)
 
 
 def test_with_closed_streams_nobody_is_asked(lab):

@@ -48,6 +48,7 @@ def review(args: Namespace, client: Client) -> None:
     admin.order(client, ReviewBatch(review=asked, dry_run=False))
     status, batch = admin.follow(args, client), _account(client, batch.id)
     waiting = status.waiting if batch.id in status.batches else ""
+    waiting = waiting.removesuffix(".")  # It may be a host's own sentence.
     end = f"It waits: {waiting}." if waiting else "It has ended. Run it again for what is left."
     lines = [views.headline(batch), *views.outcome(batch), f"{end} See `hardwon admin status`."]
     report(args, {"batch": batch, "waiting": waiting}, *lines)
