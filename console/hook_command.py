@@ -54,6 +54,6 @@ def _compile_the_supervisor() -> None:
     """Some installers leave that to the first import, for which a hook would wait a second."""
     if not os.path.exists(cache_from_source(Path(__file__).with_name("wiring.py"))):
         actors = ("gateway", "capture", "curator", "retrieval", "guard", "scheduler")
-        modules = ["anyio._backends._asyncio", "hardwon.console.wiring"]
+        modules = ["hardwon.console.wiring"]
         modules += [f"hardwon.actors.{name}.actor" for name in actors]
         subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], check=False)

@@ -27,6 +27,7 @@ from ..bridges.hook_client import REPLACED, socket_folder
 from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.memory import Body
 from ..protocol.messages import ActorName
+from ..protocol.news import News
 from ..protocol.settings import Settings, load_settings
 from ..storage import cursors, erasure, jobs
 from ..storage.database import open_database
@@ -60,6 +61,12 @@ def _is_busy(process: Process) -> bool:
     return has_work and not process.supervisor.down
 
 
+def _post(notifier: Reference | None, publisher: pynng.Pub0, news: News) -> None:
+    """An event is in the journal already, and so is news only while somebody watches."""
+    if notifier and (news.kind != "event" or publisher.pipes):
+        notifier.tell(news)
+
+
 @asynccontextmanager
 async def _open_process(
     home: Path, settings: Settings, here: Iterable[ActorName]
@@ -84,7 +91,7 @@ async def _open_process(
                 peers[name] = sockets.enter_context(
                     open_reference(name, _address(name, home, settings), queue, dial)
                 )
-            feed = Feed(peers["notifier"].tell if peers else lambda _: None, time.time)
+            feed = Feed(partial(_post, peers.get("notifier"), publisher), time.time)
             lifetime = Lifetime(
                 settings.idle_exit_s, partial(_check_home, home, upgrades.stamp(home))
             )

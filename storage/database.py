@@ -2,15 +2,15 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager, closing
+import threading
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 import aiosqlite
 import trio
-from anyio.from_thread import start_blocking_portal
 
 from .opening import connect, prepare
 from .statements import Row, Statement
@@ -97,16 +97,26 @@ class Database:
 
 
 async def _hop(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
-    """aiosqlite needs asyncio, which runs in a portal's thread.
-
-    The portal's own `call` blocks, and the thread that would wait on it doubles a write's cost.
-    """
+    """To asyncio and back. A thread that waited for the result would double a write's cost."""
     token, done = trio.lowlevel.current_trio_token(), trio.Event()
     future = asyncio.run_coroutine_threadsafe(work, loop)
     future.add_done_callback(lambda _: token.run_sync_soon(done.set))
     with trio.CancelScope(shield=True):
         await done.wait()
     return future.result()
+
+
+@contextmanager
+def _asyncio_in_a_thread() -> Generator[asyncio.AbstractEventLoop]:
+    """aiosqlite needs it. To import anyio's portal for this would add a tenth to a cold start."""
+    with closing(asyncio.new_event_loop()) as loop:
+        thread = threading.Thread(target=loop.run_forever, daemon=True)
+        thread.start()
+        try:
+            yield loop
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
 
 
 @asynccontextmanager
@@ -116,13 +126,12 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         # A commit then outlives a kill, though not a power cut, and costs no wait for the disk.
         await writer.execute("PRAGMA synchronous = NORMAL")
         # Bulk work dirties the same pages of the indexes again and again. Each is copied once.
-        await writer.execute("PRAGMA wal_autocheckpoint = 4000")
+        await writer.execute("PRAGMA wal_autocheckpoint = 8000")
         await writer.execute("PRAGMA cache_size = -8000")
         await writer.execute("PRAGMA temp_store = MEMORY")  # For each statement's own journal.
         return writer
 
-    with closing(prepare(path)) as reader, start_blocking_portal("asyncio") as portal:
-        loop = portal.call(asyncio.get_running_loop)
+    with closing(prepare(path)) as reader, _asyncio_in_a_thread() as loop:
         database = Database(reader, path, await _hop(loop, connect_writer()), loop)
         try:
             yield database

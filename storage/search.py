@@ -27,6 +27,7 @@ Entry = tuple[str, Shelf, tuple[str, str]]  # A memory's id, and the terms of it
 
 _LONGEST_QUERY, _MOST_QUERY_TERMS = 10_000, 48
 _MOST_HOOK_TERMS, _RARE = 24, 32  # A hook reads no more terms, or postings of one term.
+_MOST_COMBINED = 4
 _DECISIVE = 8  # The score of two terms that only one memory has.
 _COMMON = 3_000  # A search ranks by such a term only if it has no other,
 _MOST_SCORED = 5_000  # and then only so many of the newest that pass the filters.
@@ -132,21 +133,22 @@ def likely(db: sqlite3.Connection, project: int, terms: Iterable[str], limit: in
     """The notes that share the most and the rarest terms, at a cost that no store's size raises."""
     phrases = [_phrase("n", project, term) for term in dict.fromkeys(terms)][:_MOST_HOOK_TERMS]
     scores: dict[int, float] = defaultdict(float)
-    common: list[str] = []
+    common: dict[str, int] = {}  # The further back its newest postings reach, the rarer it is.
     for phrase, found in db.execute(_SOME_POSTINGS, (_RARE, json.encode(phrases).decode())):
         numbers = json.decode(found, type=list[int])
         if len(numbers) == _RARE:
-            common.append(phrase)
+            common[phrase] = numbers[-1]
         weight = math.log(2 * _RARE / max(len(numbers), 1))
         for number in numbers:
             scores[number] += weight
     if len(common) > 1 and max(scores.values()) < _DECISIVE:
-        # Words that are each common may be rare together.
+        # Words that are each common may be rare together. Long lists are slow to compare.
+        rarest = heapq.nsmallest(_MOST_COMBINED, common, key=common.__getitem__)
         select = "SELECT rowid FROM search WHERE search MATCH ? LIMIT ?"
-        for (number,) in db.execute(select, (" AND ".join(common), limit)):
+        for (number,) in db.execute(select, (" AND ".join(rarest), limit)):
             scores[number] += len(common)
-    best = heapq.nlargest(limit, scores, key=lambda number: (scores[number], number))
-    return [number for number in best if scores[number] * 3 >= scores[best[0]]]
+    best = heapq.nlargest(limit, zip(scores.values(), scores, strict=True))
+    return [number for score, number in best if score * 3 >= best[0][0]]
 
 
 _PASSES_THE_FILTERS = f"""
@@ -200,11 +202,10 @@ def find(
 
     own = by_words("n", "f", "w")
     # What was said just before and after a match is about the same thing, as a rule.
-    scores = {
-        number: score
-        + sum(share * own.get(number + step, 0) for step, share in _NEIGHBOURS.items())
-        for number, score in own.items()
-    }
+    scores = dict(own)
+    for step, share in _NEIGHBOURS.items():
+        for number in own.keys() & {each - step for each in own}:
+            scores[number] += share * own[number + step]
     best = max(scores.values(), default=1)
     nearest = db.execute(_BY_MEANING, filters | {"alike": json.encode(alike).decode()})
     for rank, (number,) in enumerate(nearest):
@@ -258,6 +259,12 @@ def _may_hold(shelf: Shelf, search: Search) -> bool:
             return True
 
 
+_SIZES = """
+SELECT value, (SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH value LIMIT ?))
+FROM json_each(?)
+"""
+
+
 def _queries(
     db: sqlite3.Connection, project: int, query: str, shelves: Sequence[Shelf]
 ) -> list[str]:
@@ -265,12 +272,13 @@ def _queries(
     words = words_of(query[:_LONGEST_QUERY])
     terms = [t for word in words for t in (word.term, *word.parts) if len(t) > 1 or t.isascii()]
     terms = list(dict.fromkeys(terms or [word.term for word in words]))[:_MOST_QUERY_TERMS]
-    sizes = {
-        _phrase(shelf, each, term): len(postings(db, shelf, each, term, _COMMON))
+    phrases = [
+        _phrase(shelf, each, term)
         for each in memories.projects_to_read(db, project)
         for term in terms
         for shelf in shelves
-    }
+    ]
+    sizes = dict(db.execute(_SIZES, (_COMMON, json.encode(phrases).decode())))
     rarer = [phrase for phrase, size in sizes.items() if 0 < size < _COMMON]
     everything = [phrase for phrase, size in sizes.items() if size]
     return list(dict.fromkeys(" OR ".join(phrases) for phrases in (rarer, everything)))

@@ -1,5 +1,6 @@
 """The work that led up to an event. Each event is in many windows, and is read once for all."""
 
+import math
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,19 +20,22 @@ class Windows:
 
     def of(self, db: sqlite3.Connection, events: Sequence[Event]) -> Iterator[list[Deed]]:
         """For each of a run of the journal, in the order in which it ran. Empty if none failed."""
-        around: list[tuple[int, bool]] = []
-        last, at_hand = None, {event.seq: event for event in events}
+        # The window of each conversation's newest event, from which that of its next one follows.
+        newest: dict[str, tuple[float, list[tuple[int, bool]]]] = {}
+        at_hand = {event.seq: event for event in events}
         for event in events:
             if not isinstance(event.activity, Ran | Edited):
                 yield []
                 continue
-            if last and last.conversation == event.conversation and last.at <= event.at:
+            at, around = newest.pop(event.conversation, (math.inf, []))
+            if at <= event.at:
                 around = [*around[1 - WINDOW :], (event.seq, event.outcome == "failure")]
             else:
                 rows = journal.work_around(db, event, WINDOW)
                 around = [(seq, outcome == "failure") for seq, outcome in rows]
             is_newest = bool(around) and around[-1][0] == event.seq
-            last = event if is_newest else None
+            if is_newest:
+                newest[event.conversation] = event.at, around
             # An edit ends no episode, unless it came late.
             is_idle = is_newest and isinstance(event.activity, Edited)
             if is_idle or not any(failed for _, failed in around[:-1]):

@@ -29,6 +29,9 @@ class Spool:
         """Oldest first."""
         return [self.folder / name for name in sorted(self._names()) if _WAITING.match(name)]
 
+    def is_empty(self) -> bool:
+        return not self._names()
+
     def attempts(self, file: Path) -> int:
         return int(file.suffix[1:])
 
@@ -85,4 +88,4 @@ class Spool:
         }
 
     def _names(self) -> list[str]:
-        return os.listdir(self.folder) if self.folder.exists() else []
+        return os.listdir(self.folder) if os.path.isdir(self.folder) else []

@@ -24,12 +24,13 @@ class SpoolReader:
     _drained: trio.Event = field(default_factory=trio.Event)
 
     def wake(self) -> None:
-        self._woken.set()
+        if not self.recorder.spool.is_empty():
+            self._woken.set()
 
     async def drain(self) -> None:
         """Return once the spool is empty."""
         while self.recorder.spool.waiting():
-            self.wake()
+            self._woken.set()
             await self._drained.wait()
 
     async def run(self) -> NoReturn:

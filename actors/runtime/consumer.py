@@ -23,6 +23,7 @@ wake_decoder = msgpack.Decoder(Wake)
 
 MOST_ATTEMPTS = 3
 _BATCH = 150
+_PAUSE_S = 0.03  # After catching up. A batch of many entries costs little more than one of one.
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Consumer:
 
     async def on_wake(self, _: Wake, reply: Reply) -> None:
         self._woken.set()
+        await trio.sleep(_PAUSE_S)  # The sender's next wake waits, and stands for all meanwhile.
         await reply(None)
 
     async def _follow(self) -> NoReturn:
@@ -58,16 +60,19 @@ class Consumer:
                     found = await self._advance(cursor)
             if not found:
                 await self._woken.wait()
+            elif found < _BATCH and not cursor.is_suspect:
+                await trio.sleep(_PAUSE_S)
 
-    async def _advance(self, cursor: Cursor) -> bool:
+    async def _advance(self, cursor: Cursor) -> int:
+        """Returns how many entries it has passed."""
         # After a crash, go through its batch one by one, to find the entry that is to blame.
         size = 1 if cursor.is_suspect else _BATCH
         if not (batch := self.entries_after(self.db.reader, cursor.position, size)):
-            return False
+            return 0
         done = Cursor(position=batch[-1], suspect_until=max(cursor.suspect_until, batch[-1]))
         if cursor.attempts >= MOST_ATTEMPTS:
             await self._set_aside(batch[0], done)
-            return True
+            return 1
         # The attempt is counted first, because an entry may take the whole process down.
         begun = Cursor(cursor.position, cursor.attempts + (len(batch) == 1), done.suspect_until)
         await self.db.write([cursors.save(self.inbox.name, begun)])
@@ -77,7 +82,7 @@ class Consumer:
             if is_outage(error):
                 await self.db.write([cursors.save(self.inbox.name, cursor)])
             raise
-        return True
+        return len(batch)
 
     async def _commit(self, batch: Sequence[int], done: Cursor) -> None:
         async with self.exclusive:

@@ -83,18 +83,24 @@ class Inbox:
                 await trio.sleep(0.002)
 
     async def _accept(self, answer: Callable[[_Request, bytes], Awaitable[Any]]) -> NoReturn:
-        room = trio.Semaphore(_MOST_AT_ONCE)
+        """Workers take one request after another. The last one that is free starts one more."""
+        workers = free = 1
 
-        async def take_one(task_status: trio.TaskStatus[None]) -> None:
-            async with room:
+        async def work() -> NoReturn:
+            nonlocal workers, free
+            while True:
                 context, data = await self._receive()
+                free -= 1
+                if not free and workers < _MOST_AT_ONCE:
+                    workers, free = workers + 1, 1
+                    nursery.start_soon(work)
                 with context:
-                    task_status.started()
                     await answer(_Request(context), data)
+                free += 1
+                await trio.lowlevel.checkpoint_if_cancelled()  # A ready socket never looks.
 
         async with trio.open_nursery() as nursery:
-            while True:
-                await nursery.start(take_one)
+            nursery.start_soon(work)
         raise AssertionError("unreachable")
 
     async def _answer(
