@@ -15,7 +15,7 @@ from ..protocol.provider import LARGEST_REPLY, Access, Answer, Inquiry, Usage
 from ..protocol.text import without_lone_surrogates
 from .addresses import is_base_url, is_loopback, proxy_for
 from .answers import CUT_SHORT, Report, Tokens, is_refusal, judge, other_model, without_reply
-from .payloads import decode
+from .hooks.payloads import decode
 
 _KEY = "OPENAI_API_KEY"
 _CONNECTING_S = 10

@@ -1,7 +1,13 @@
 """The hosts that Hardwon knows. A bridge is imported only when its host is met."""
 
+from typing import TYPE_CHECKING
+
 from ..protocol.bridge import Bridge
 from .registry import Registry
+
+if TYPE_CHECKING:
+    from ..protocol.provider import Provider
+    from ..protocol.worker import Worker
 
 # Each with the variables of which one is set in the shell of its agent.
 SESSION_VARIABLES = {
@@ -14,3 +20,9 @@ SESSION_VARIABLES = {
 }
 
 HOSTS = Registry[Bridge]({name: name for name in SESSION_VARIABLES}, "BRIDGE")
+# The ways in which the admin can reach a model.
+PROVIDERS: "Registry[Provider]" = Registry(
+    {name: f"{name}.headless" for name in HOSTS} | {"endpoint": "endpoint"}, "PROVIDER"
+)
+# The hosts, as agents that work on the tasks of an evaluation.
+WORKERS: "Registry[Worker]" = Registry({name: f"{name}.worker" for name in HOSTS}, "WORKER")

@@ -16,12 +16,12 @@ from ..protocol import paths
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings
 from ..storage.database import Database
-from .guard_marks import publish_marks
 from .home import command_for
+from .install.guard_marks import publish_marks
 from .system import lower_priority
 
 if TYPE_CHECKING:
-    from ..actors.admin.workshop.orders import Workshop
+    from ..actors.admin.skill_work.requests import SkillRequests
 
 
 class Actor(Protocol):
@@ -145,24 +145,24 @@ def make_actor(name: ActorName, process: Process) -> Actor:
 def _admin(process: Process, limit_s: float) -> Actor:
     from ..actors.admin.actor import Admin
     from ..actors.admin.caller import Caller
-    from ..actors.admin.filing import Clerk
-    from ..actors.admin.office import Office
-    from ..bridges.providers import PROVIDERS
+    from ..actors.admin.commissions import Resources
+    from ..actors.admin.filing import ReplyFiler
+    from ..bridges.hosts import PROVIDERS
 
     db, feed, home = process.db, process.feed, process.home
-    office = Office(PROVIDERS, process.settings, home / "runs")
-    caller = Caller(db, office, process.redactor, feed)
+    resources = Resources(PROVIDERS, process.settings, home / "runs")
+    caller = Caller(db, resources, process.redactor, feed)
     ask_curator = partial(process.peers["curator"].ask, limit_s=limit_s)
 
     @cache
-    def workshop() -> "Workshop":
-        from ..actors.admin.workshop.bench import Bench
-        from ..actors.admin.workshop.orders import Workshop
-        from ..actors.admin.workshop.worker import Worker
-        from ..bridges.sandbox import find_sandbox
+    def skill_requests() -> "SkillRequests":
+        from ..actors.admin.skill_work.context import Context
+        from ..actors.admin.skill_work.jobs import JobRunner
+        from ..actors.admin.skill_work.requests import SkillRequests
+        from ..bridges.sandboxes.shell import find_sandbox
 
         sandbox = cache(partial(find_sandbox, [home]))
-        bench = Bench(db, office, caller, ask_curator, sandbox, home / "trials", feed.now)
-        return Workshop(bench, Worker(bench), process.peers["scheduler"])
+        context = Context(db, resources, caller, ask_curator, sandbox, home / "trials", feed.now)
+        return SkillRequests(context, JobRunner(context), process.peers["scheduler"])
 
-    return Admin(db, office, caller, Clerk(db, ask_curator, feed), workshop, feed.now)
+    return Admin(db, resources, caller, ReplyFiler(db, ask_curator, feed), skill_requests, feed.now)

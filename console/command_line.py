@@ -67,7 +67,7 @@ def _add_notices(args: Namespace) -> None:
             complain(fault.in_words(home / "config.toml"))
     is_for_news = not (args.json or args.command in _NOT_FOR_NEWS or run_by_agent())
     if is_for_news and (home / "updates.json").exists():
-        from .updates import tell_and_look
+        from .install.update_check import tell_and_look
 
         tell_and_look(home)
 

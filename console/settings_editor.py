@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from msgspec import inspect
 
-from ..bridges.settings_files import Draft
+from ..bridges.settings.files import Draft
 from ..protocol.errors import HardwonError
 from ..protocol.settings import settings_file
 from ..protocol.settings_faults import Examined, examine

@@ -36,7 +36,7 @@ def refresh_client(home: Path) -> None:
 
     copies = [copy.stat().st_mtime for copy in home.glob("*.pyc")]
     if copies and max(copies) < os.stat(hook_client.__file__).st_ctime:
-        from .hook_command import copy_client  # Here, because it is seldom needed.
+        from .install.hook_command import copy_client  # Here, because it is seldom needed.
 
         with suppress(OSError):
             copy_client(home)

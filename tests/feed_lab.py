@@ -6,7 +6,7 @@ import uuid
 from itertools import takewhile
 
 from hardwon.console.client import Client
-from hardwon.console.following import follow
+from hardwon.console.feed.following import follow
 from hardwon.protocol import wire
 from hardwon.protocol.messages import Hook
 

@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-_PRELOADED = ("command_line", "grammar.guide", "ids", "commands.governing", "commands.reading")
-_PRELOADED += ("commands.supervisor", "commands.tasks", "commands.review", "commands.admin")
+_PRELOADED = ("command_line", "grammar.guide", "ids", "commands.governing", "commands.search")
+_PRELOADED += ("commands.status", "commands.tasks", "commands.review", "commands.admin")
 _PRELOADED += ("commands.notes", "commands.skills")
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, *(f"hardwon.console.{name}" for name in _PRELOADED)])

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
 from hardwon.protocol.bridge import Setup
 
 from .stories.plugins import PAYLOADS

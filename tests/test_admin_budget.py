@@ -8,8 +8,8 @@ import trio
 
 from hardwon.actors.admin.actor import Admin
 from hardwon.actors.admin.caller import Caller
-from hardwon.actors.admin.filing import Clerk
-from hardwon.actors.admin.office import Office
+from hardwon.actors.admin.commissions import Resources
+from hardwon.actors.admin.filing import ReplyFiler
 from hardwon.actors.runtime.feed import Feed
 from hardwon.protocol.provider import Answer, Usage
 from hardwon.protocol.settings import Settings
@@ -62,13 +62,18 @@ async def admin_of(lab, redactor, **settings):
     """Yields the provider, the database, and a function that goes on until a project must wait."""
     lab.stop()
     provider, feed = Scripted(), Feed(lambda news: None, now)
-    office = Office({"claude-code": provider}, Settings(**settings), lab.data / "runs")
+    resources = Resources({"claude-code": provider}, Settings(**settings), lab.data / "runs")
     async with open_database(lab.data / "hardwon.db") as db:
         # The supervisor may have frozen a packet already, with less room, for the real provider.
         for project, _ in jobs.newest_evidence(db.reader):
             await db.write(packets.thaw(project, "claude-code"))
         admin = Admin(
-            db, office, Caller(db, office, redactor, feed), Clerk(db, None, feed), None, now
+            db,
+            resources,
+            Caller(db, resources, redactor, feed),
+            ReplyFiler(db, None, feed),
+            None,
+            now,
         )
 
         async def go_on(project):

@@ -17,8 +17,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.settings_files import Draft
-from hardwon.console.hook_command import setup_for
+from hardwon.bridges.settings.files import Draft
+from hardwon.console.install.hook_command import setup_for
 from hardwon.protocol.errors import UnreadablePayload
 from hardwon.protocol.events import Event, Observation, Ran
 from hardwon.protocol.messages import PROBE

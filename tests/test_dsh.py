@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from hardwon.bridges.dsh import BRIDGE
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
 from hardwon.protocol.errors import UNKNOWN_CONVERSATION, HardwonError, UnreadablePayload
 from hardwon.protocol.events import Delegated, Edit, Interrupted, Ran, Stopped, Unrecognised
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hardwon.bridges.sandbox import find_sandbox
+from hardwon.bridges.sandboxes.shell import find_sandbox
 
 from . import eval_lab, rig
 from .lab import AS_AGENT, HARDWON, eventually

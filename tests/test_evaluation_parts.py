@@ -12,8 +12,8 @@ import pytest
 import yaml
 from msgspec.structs import asdict, replace
 
-from hardwon.bridges.sandbox import Shell
-from hardwon.bridges.workers import WORKERS
+from hardwon.bridges.hosts import WORKERS
+from hardwon.bridges.sandboxes.shell import Shell
 from hardwon.console.evaluation import intervals, keys, logins, page, views
 from hardwon.console.evaluation.agent import Agent
 from hardwon.console.evaluation.checking import check

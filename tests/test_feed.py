@@ -15,8 +15,8 @@ import pytest
 from wcwidth import wcswidth
 
 from hardwon.bridges.hook_client import NotRunning
-from hardwon.console.feed_lines import Lines
-from hardwon.console.following import follow
+from hardwon.console.feed.following import follow
+from hardwon.console.feed.lines import Lines
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.news import Card, News
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hardwon.bridges.gemini_cli import BRIDGE
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
 from hardwon.protocol.bridge import Setup
 from hardwon.protocol.errors import UNKNOWN_CONVERSATION, UnreadablePayload
 from hardwon.protocol.events import Edit, Edited, Prompted, Read, Stopped, Unrecognised

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hardwon.bridges.json_text import read, rewrite
+from hardwon.bridges.settings.json_text import read, rewrite
 
 NAMES = st.sampled_from(["a", "b", "hooks", "路径", "x//y", '"', ""])
 SCALARS = st.sampled_from([None, True, False, 0, 1, -1.5, "", "http://x/*y*/", ",]", "\\", "é\n"])

@@ -11,8 +11,7 @@ from markdown_it import MarkdownIt
 from msgspec import json
 
 from hardwon.actors import sharing
-from hardwon.console import instruction_files
-from hardwon.console.markdown import blocks, files, wording
+from hardwon.console.markdown import blocks, files, instruction_files, wording
 from hardwon.console.markdown.blocks import BEGIN, END
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.exports import Exported

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hardwon.bridges.opencode import BRIDGE
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
 from hardwon.protocol.cards import FRAME
 from hardwon.protocol.errors import UNKNOWN_CONVERSATION
 from hardwon.protocol.events import Delegated, Edit, Interrupted, Prompted, Stopped, Unrecognised

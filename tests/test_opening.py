@@ -13,9 +13,9 @@ from urllib.request import urlopen
 import pytest
 import yaml
 
-from hardwon.bridges import console_step
 from hardwon.bridges.hosts import HOSTS
-from hardwon.console.hook_command import setup_for
+from hardwon.bridges.settings import console_step
+from hardwon.console.install.hook_command import setup_for
 
 from .fake_browser import FakeBrowser
 from .lab import AS_AGENT, children, eventually

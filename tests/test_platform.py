@@ -10,9 +10,10 @@ import time
 import pytest
 from msgspec import msgpack
 
-from hardwon.bridges import hook_client, powershell
+from hardwon.bridges import hook_client
 from hardwon.bridges.hosts import SESSION_VARIABLES
-from hardwon.bridges.registering import through_shell
+from hardwon.bridges.settings import powershell
+from hardwon.bridges.settings.registering import through_shell
 from hardwon.console.system import NEEDED_VARIABLES, is_running
 from hardwon.protocol import paths
 from hardwon.protocol.messages import Hook

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
 from hardwon.protocol.tasks import GUARD_IS_DOWN
 
 from .plugin_lab import GENERATIONS, Plugin, configure, move_home

@@ -16,8 +16,7 @@ import pytest
 import trio
 
 from hardwon.bridges.answers import other_model
-from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.providers import PROVIDERS
+from hardwon.bridges.hosts import HOSTS, PROVIDERS
 from hardwon.console.system import is_running
 from hardwon.protocol.provider import LARGEST_REPLY, Access, Answer, Inquiry, Usage
 
@@ -61,7 +60,7 @@ def wait_for(condition):
 def test_each_host_has_a_provider_and_none_is_imported_before_its_use(access):
     assert list(PROVIDERS) == [*HOSTS, "endpoint"]
     assert all(provider.why_unavailable(access, "") for provider in PROVIDERS.values())
-    script = "import sys; from hardwon.bridges.providers import PROVIDERS as P; 'codex' in P; print(*sys.modules)"
+    script = "import sys; from hardwon.bridges.hosts import PROVIDERS as P; 'codex' in P; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "headless" not in loaded and "httpx" not in loaded
 
@@ -167,7 +166,7 @@ async def test_a_hang_ends_at_the_limit_or_on_cancellation(
 def test_a_run_ends_when_its_caller_is_killed(access, programs):
     fake_cli.install(programs, "start_descendants(); hang()")
     script = (
-        "import pickle, sys, trio; from hardwon.bridges.providers import PROVIDERS;"
+        "import pickle, sys, trio; from hardwon.bridges.hosts import PROVIDERS;"
         "trio.run(PROVIDERS['claude-code'].ask, *pickle.load(sys.stdin.buffer), trio.lowlevel.checkpoint)"
     )
     argv = [sys.executable, "-c", script]

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from hardwon.bridges.codex.trust import hash_of, key_of
-from hardwon.bridges.hook_settings import our_hooks
 from hardwon.bridges.hosts import HOSTS as BRIDGES
-from hardwon.bridges.settings_files import Draft
+from hardwon.bridges.settings.files import Draft
+from hardwon.bridges.settings.hook_groups import our_hooks
 
 from . import rig
 from .admin_lab import candidate, numbers

@@ -11,7 +11,7 @@ import pytest
 from msgspec import msgpack
 
 from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.past import LONGEST_RECORD
+from hardwon.bridges.transcripts.reading import LONGEST_RECORD
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.messages import Hook
 from hardwon.protocol.past import Reading

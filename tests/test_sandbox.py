@@ -10,8 +10,8 @@ import pytest
 import trio
 
 from hardwon.actors.skills import starts, trees
-from hardwon.bridges import confinement
-from hardwon.bridges.sandbox import LARGEST_OUTPUT, Shell, find_sandbox
+from hardwon.bridges.sandboxes import confinement
+from hardwon.bridges.sandboxes.shell import LARGEST_OUTPUT, Shell, find_sandbox
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body
 from hardwon.protocol.runs import Start

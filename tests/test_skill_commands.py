@@ -11,7 +11,7 @@ from hardwon.console.client import conversation_of_shell
 from hardwon.console.commands.skills import skill
 from hardwon.console.grammar import parse
 from hardwon.console.skills.case_files import read_cases
-from hardwon.console.skills.standing import next_step
+from hardwon.console.skills.progress import next_step
 from hardwon.console.skills.written import read_skill
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body

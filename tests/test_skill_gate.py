@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from hardwon.actors.admin.replies import Rejected
-from hardwon.actors.admin.workshop import behaviour, blame, checks, patches
-from hardwon.actors.admin.workshop.case_edits import why_not_admitted
-from hardwon.actors.admin.workshop.dependencies import dependencies
+from hardwon.actors.admin.skill_work import behaviour, blame, checks, patches
+from hardwon.actors.admin.skill_work.case_edits import why_not_admitted
+from hardwon.actors.admin.skill_work.dependencies import dependencies
 from hardwon.protocol import skills
 from hardwon.protocol.memory import Body
 from hardwon.protocol.runs import CheckReceipt, Deed, Exercise, Run

@@ -7,7 +7,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from hardwon.actors.admin.workshop.restating import restated
+from hardwon.actors.admin.skill_work.restating import restated
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body, Intent
 from hardwon.protocol.skill_requests import CheckSkill, DraftSkill, PromoteSkill, RepairSkill

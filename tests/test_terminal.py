@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from hardwon.console.client import Client
 from hardwon.console.grammar import commands_of, parse
 from hardwon.console.grammar.guide import EXAMPLES, GROUPS
-from hardwon.console.next_step import next_step
+from hardwon.console.status.next_step import next_step
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.governance import Govern, Proposal, Propose
 from hardwon.protocol.insight import GetOverview, Overview

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jinja2 import nodes
 
-from hardwon.console.skills import standing
+from hardwon.console.skills import progress
 from hardwon.console.web import differences, rendering, wording
 from hardwon.protocol import admin, events, memory, packs, runs, skills
 
@@ -289,7 +289,7 @@ def english_words():
             text = call.args[0]
             options = (text.expr1, text.expr2) if isinstance(text, nodes.CondExpr) else (text,)
             yield from (each.value for each in options if isinstance(each, nodes.Const))
-    for file in (*Path(wording.__file__).parent.rglob("*.py"), Path(standing.__file__)):
+    for file in (*Path(wording.__file__).parent.rglob("*.py"), Path(progress.__file__)):
         for call in (n for n in ast.walk(ast.parse(file.read_text())) if isinstance(n, ast.Call)):
             if ast.unparse(call.func).endswith(("say", "Step", "step")) and isinstance(
                 call.args[0], ast.Constant
@@ -302,7 +302,7 @@ def english_words():
     ):
         yield from get_args(kinds)
     yield from (name.capitalize() for name in get_args(skills.CheckName))
-    yield from standing.DRIFTS.values()
+    yield from progress.DRIFTS.values()
     yield from (kind.__struct_config__.tag for kind in get_args(events.AnyActivity))
 
 

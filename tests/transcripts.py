@@ -11,7 +11,7 @@ from hardwon.actors.privacy.redactor import Redactor
 from hardwon.actors.privacy.rules import load_rules
 from hardwon.bridges.hosts import HOSTS
 from hardwon.console.client import Client
-from hardwon.console.replay import replay
+from hardwon.console.history.replay import replay
 
 from .stories import PAYLOADS
 

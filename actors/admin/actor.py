@@ -17,13 +17,13 @@ from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from . import budget, commands, stages
 from .caller import Caller
-from .filing import Clerk
+from .commissions import Resources, commissions_of
+from .filing import ReplyFiler
 from .instructions import inquiry_of
-from .office import Office, commissions_of
 from .planning import Plan, Planner
 
 if TYPE_CHECKING:
-    from .workshop.orders import Workshop
+    from .skill_work.requests import SkillRequests
 
 T = TypeVar("T")
 
@@ -37,17 +37,17 @@ _LISTED = 10
 @dataclass
 class Admin:
     db: Database
-    office: Office
+    resources: Resources
     caller: Caller
-    clerk: Clerk
-    workshop: Callable[[], "Workshop"]  # It is made when first asked, as it costs 3 MB.
+    filer: ReplyFiler
+    skill_requests: Callable[[], "SkillRequests"]  # It is made when first asked, as it costs 3 MB.
     now: Callable[[], float]
     _doing: tuple[int, str] | None = None  # For which project, and what.
     _urged: set[int] = field(default_factory=set[int])
 
     @property
     def _deciding(self) -> trio.Lock:
-        """From a read to its write. The workshop draws on the same budget."""
+        """From a read to its write. Work on skills draws on the same budget."""
         return self.caller.reserving
 
     async def run(self, inbox: Inbox) -> None:
@@ -56,12 +56,12 @@ class Admin:
 
             async def handle(message: Advance | ToAdmin, reply: Reply) -> None:
                 if isinstance(message, Advance):
-                    doer = self.workshop().worker if message.kind == "skill" else self
+                    doer = self.skill_requests().jobs if message.kind == "skill" else self
                     await reply(await doer.advance(message.project, nursery))
                 elif isinstance(request := message.request, Skilling):
-                    await reply(await self.workshop().obey(message, request, nursery))
+                    await reply(await self.skill_requests().handle(message, request, nursery))
                 else:
-                    await reply(await self.obey(message, request))
+                    await reply(await self.administer(message, request))
 
             await inbox.serve(_decoder, handle)
 
@@ -75,7 +75,7 @@ class Admin:
         async with self._deciding:
             if not self._doing:
                 for id_, _ in packets.in_state(self.db.reader, project, "answered")[:1]:
-                    begin("checking a reply", partial(self.clerk.file, project, id_))
+                    begin("checking a reply", partial(self.filer.file, project, id_))
             if not self._doing:
                 plan = await self._scan(partial(self._plan, project))
                 await self.db.write(plan.statements)
@@ -83,7 +83,7 @@ class Admin:
                 if not plan.ready:
                     return plan.wait
                 commission, packet = plan.ready
-                inquiry = inquiry_of(packet, commission, self.office.settings.admin_limit_s)
+                inquiry = inquiry_of(packet, commission, self.resources.settings.admin_limit_s)
                 call = await self.caller.reserve(commission, packet.id, inquiry)
                 begin(
                     f"asking {call.provider}", partial(self.caller.make, call, commission, inquiry)
@@ -104,12 +104,12 @@ class Admin:
 
     async def _scan(self, read: Callable[[Planner], T]) -> T:
         now = self.now()
-        return await self.db.scan(lambda db: read(Planner(db, self.office, now)))
+        return await self.db.scan(lambda db: read(Planner(db, self.resources, now)))
 
     def _plan(self, project: int, planner: Planner) -> Plan:
         return planner.plan(project, project in self._urged)
 
-    async def obey(self, command: Routed, order: Administering) -> object:
+    async def administer(self, command: Routed, order: Administering) -> object:
         project = command.place.project
         if isinstance(order, GetAdminStatus):
             async with self._deciding:
@@ -137,7 +137,7 @@ class Admin:
             batches=[each.batch for each in commissions if each.batch and each not in plan.ended],
             spent=ledger.spent(db, project, today),
             spent_everywhere=ledger.spent(db, None, today),
-            cap=self.office.settings.admin_daily_tokens,
+            cap=self.resources.settings.admin_daily_tokens,
             waiting=occupation or waiting,
             is_busy=is_busy,
             open_cases=sum(len(stages.open_cases(db, each)) for each in commissions),

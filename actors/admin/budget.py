@@ -9,7 +9,7 @@ from msgspec import json
 from ...protocol.messages import Wait
 from ...protocol.provider import Inquiry
 from ...storage import ledger
-from .office import Commission, Office
+from .commissions import Commission, Resources
 
 _DAY_S = 86_400
 BYTES_A_TOKEN = 3  # Code and Chinese come to about that, and English to more.
@@ -22,9 +22,9 @@ def tokens_in(text: str | bytes) -> int:
     return (len(data) + escapes) // BYTES_A_TOKEN + 1
 
 
-def tokens_to_reserve(office: Office, commission: Commission, asked: Inquiry) -> int:
+def tokens_to_reserve(resources: Resources, commission: Commission, asked: Inquiry) -> int:
     sent = sum(map(tokens_in, (asked.instructions, asked.packet, json.encode(asked.schema))))
-    return office.providers[commission.reviewer.provider].overhead + sent + asked.most_output
+    return resources.providers[commission.reviewer.provider].overhead + sent + asked.most_output
 
 
 def start_of_day(now: float) -> float:

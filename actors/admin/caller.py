@@ -16,7 +16,7 @@ from ...storage.database import Database
 from ..privacy.redactor import Redactor
 from ..runtime.feed import Feed
 from .budget import tokens_to_reserve
-from .office import Commission, Office, commissions_of
+from .commissions import Commission, Resources, commissions_of
 
 _WATCH_S = 0.25
 _GRACE_S = 30  # For a provider that overruns its own limit.
@@ -28,7 +28,7 @@ _NEXT: dict[str, PacketState] = {"answered": "answered", "refused": "queued", "r
 @dataclass
 class Caller:
     db: Database
-    office: Office
+    resources: Resources
     redactor: Redactor
     feed: Feed
     reserving: trio.Lock = field(default_factory=trio.Lock)
@@ -37,7 +37,7 @@ class Caller:
     async def recover(self) -> None:
         """Close what a crash or a stop has left open."""
         await self.close(None, "the supervisor ended meanwhile")
-        shutil.rmtree(self.office.runs, ignore_errors=True)
+        shutil.rmtree(self.resources.runs, ignore_errors=True)
 
     async def close(self, packet: str | None, reason: str) -> None:
         """The calls for a packet, or all, that nobody waits for any more."""
@@ -55,7 +55,7 @@ class Caller:
             at=self.feed.now(),
             provider=commission.reviewer.provider,
             model=inquiry.model,
-            reserved=tokens_to_reserve(self.office, commission, inquiry),
+            reserved=tokens_to_reserve(self.resources, commission, inquiry),
         )
         await self.db.write([ledger.save(call), packets.move(packet, "calling")])
         return call
@@ -65,11 +65,11 @@ class Caller:
     ) -> tuple[Answer, int]:
         """Returns the answer without its secrets, and the tokens that it is charged."""
         async with self._calling:
-            self.office.runs.mkdir(mode=0o700)
+            self.resources.runs.mkdir(mode=0o700)
             try:
                 answer = await self._ask(call, commission, inquiry)
             finally:
-                shutil.rmtree(self.office.runs, ignore_errors=True)
+                shutil.rmtree(self.resources.runs, ignore_errors=True)
         if void := self._why_void(call, commission):
             answer = replace(answer, ending="failed", text=void)
         (text,) = self.redactor.redact(answer.text)
@@ -94,8 +94,8 @@ class Caller:
                 await trio.sleep(_WATCH_S)
             scope.cancel()
 
-        provider = self.office.providers[call.provider]
-        access = self.office.access(commission.reviewer)
+        provider = self.resources.providers[call.provider]
+        access = self.resources.access(commission.reviewer)
         answer = Answer(ending="failed", text="it did not end in time")
         await self.db.write([ledger.save(replace(call, state="launching"))])
         with trio.move_on_after(inquiry.limit_s + _GRACE_S) as scope:

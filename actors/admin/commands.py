@@ -22,9 +22,9 @@ from ...storage import batches, packets, policies
 from ...storage.statements import Statement
 from . import stages
 from .budget import tokens_to_reserve
+from .commissions import Commission, commissions_of
 from .freezing import Frozen
 from .instructions import inquiry_of
-from .office import Commission, commissions_of
 from .planning import Planner, ending
 
 Order = EnableAdmin | DisableAdmin | RunAdmin | RetryAdmin | ReviewBatch
@@ -113,7 +113,7 @@ def _previews(planner: Planner, commissions: list[Commission]) -> Outcome:
                 instructions=inquiry.instructions,
                 packet=inquiry.packet,
                 schema=inquiry.schema,
-                reserved=tokens_to_reserve(planner.office, commission, inquiry),
+                reserved=tokens_to_reserve(planner.resources, commission, inquiry),
                 cases_left=len(packet.rest),
             )
             previews.append(preview)

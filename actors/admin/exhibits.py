@@ -18,7 +18,7 @@ from ..faults.excerpt import excerpt
 from ..patterns import words
 from ..prompts.typed import only_goes_on
 from ..shell.parts import parts_of
-from .office import Commission
+from .commissions import Commission
 
 LONGEST_PIECE = 1_000  # Characters. It must fit the smallest packet, also in Chinese.
 _OUTPUT_OF_A_PASS = 400

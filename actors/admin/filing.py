@@ -16,8 +16,8 @@ from ...storage import packets
 from ...storage.database import Database
 from ..runtime.feed import Feed
 from . import replies
+from .commissions import commissions_of
 from .instructions import Reply
-from .office import commissions_of
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Ask(Protocol):
 
 
 @dataclass
-class Clerk:
+class ReplyFiler:
     db: Database
     ask_curator: Ask
     feed: Feed

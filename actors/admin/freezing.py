@@ -16,10 +16,10 @@ from ...storage import batches, memories, packets
 from ...storage.statements import Statement
 from . import exhibits
 from .budget import tokens_in
+from .commissions import Commission, Resources, model_for
 from .comparisons import knowledge_for
 from .exhibits import Subject
 from .instructions import LONGEST_INSTRUCTIONS, WIDEST_SCHEMA
-from .office import Commission, Office, model_for
 from .packing import Packing
 from .stages import NOTHING_NEW
 
@@ -31,13 +31,17 @@ class Frozen(NamedTuple):
     statements: Sequence[Statement] = ()  # A dry run leaves them unwritten.
 
 
-def _fixed_tokens(office: Office, commission: Commission) -> int:
-    overhead = office.providers[commission.reviewer.provider].overhead
+def _fixed_tokens(resources: Resources, commission: Commission) -> int:
+    overhead = resources.providers[commission.reviewer.provider].overhead
     return overhead + tokens_in(LONGEST_INSTRUCTIONS) + tokens_in(json.encode(WIDEST_SCHEMA))
 
 
 def freeze(
-    db: sqlite3.Connection, office: Office, commission: Commission, cases: list[Case], now: float
+    db: sqlite3.Connection,
+    resources: Resources,
+    commission: Commission,
+    cases: list[Case],
+    now: float,
 ) -> Frozen:
     project, reviewer = commission.project, commission.reviewer
     model_of = {case.id: model_for(db, commission, case.conversation) for case in cases}
@@ -45,8 +49,8 @@ def freeze(
     if cases and not model and reviewer.rule != "default":
         return Frozen(Wait(f"{reviewer.provider} has not said which model it used", math.inf))
     terms = commission.terms
-    affordable = min(terms.daily, office.settings.admin_daily_tokens) - terms.batch_output
-    room = min(terms.batch_input, affordable) - _fixed_tokens(office, commission)
+    affordable = min(terms.daily, resources.settings.admin_daily_tokens) - terms.batch_output
+    room = min(terms.batch_input, affordable) - _fixed_tokens(resources, commission)
     packing = Packing(db, project, int(room * (1 - _FOR_KNOWLEDGE)))
     subjects = (exhibits.of_case(db, commission, c) for c in cases if model_of[c.id] == model)
     all_fit = packing.fill(chain(subjects, _documents(db, commission)))

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, json
 
 from ...protocol.packets import Packet
 from ...protocol.provider import Inquiry
-from .office import Commission
+from .commissions import Commission
 from .schemas import schema_of
 
 MOST_CANDIDATES = 5  # For each case.

@@ -10,9 +10,9 @@ from ...protocol.provider import Inquiry
 from ...storage import packets, policies, switches
 from ...storage.statements import Statement
 from . import budget, stages
+from .commissions import Commission, Resources, commissions_of
 from .freezing import Frozen, freeze
 from .instructions import inquiry_of
-from .office import Commission, Office, commissions_of
 
 _LOOK_AGAIN_S = 60  # For what changes with no event: a program is installed, a switch is turned.
 
@@ -39,7 +39,7 @@ class Plan:
 @dataclass
 class Planner:
     db: sqlite3.Connection
-    office: Office
+    resources: Resources
     now: float
 
     def plan(self, project: int, is_urged: bool) -> Plan:
@@ -70,11 +70,11 @@ class Planner:
         if everything or commission.history:
             cases = stages.open_cases(self.db, commission)
         else:
-            quiet_s = self.office.settings.admin_quiet_s
+            quiet_s = self.resources.settings.admin_quiet_s
             cases, wait = stages.due(self.db, commission, quiet_s, self.now)
             if not cases:
                 return Frozen(wait)
-        return freeze(self.db, self.office, commission, cases, self.now)
+        return freeze(self.db, self.resources, commission, cases, self.now)
 
     def _may_end(self, commission: Commission) -> bool:
         """A review of history stays open for the retry of a call that failed."""
@@ -91,12 +91,12 @@ class Planner:
     def why_unavailable(self, commission: Commission, inquiry: Inquiry) -> str:
         if switches.read(self.db, "paused", commission.project) != "off":
             return "Hardwon is off in this project"
-        provider = self.office.providers[commission.reviewer.provider]
-        return provider.why_unavailable(self.office.access(commission.reviewer), inquiry.model)
+        provider = self.resources.providers[commission.reviewer.provider]
+        return provider.why_unavailable(self.resources.access(commission.reviewer), inquiry.model)
 
     def wait_for_tokens(self, commission: Commission, inquiry: Inquiry) -> Wait | None:
-        needed = budget.tokens_to_reserve(self.office, commission, inquiry)
-        cap = self.office.settings.admin_daily_tokens
+        needed = budget.tokens_to_reserve(self.resources, commission, inquiry)
+        cap = self.resources.settings.admin_daily_tokens
         return budget.wait_for_tokens(self.db, commission, needed, cap, self.now)
 
 

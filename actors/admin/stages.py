@@ -8,7 +8,7 @@ from ...protocol.cases import Case, CaseKind
 from ...protocol.events import Ended
 from ...protocol.messages import Wait
 from ...storage import journal, packets, tasks
-from .office import Commission
+from .commissions import Commission
 
 NOTHING_NEW = Wait("no new evidence", math.inf)
 _LOOK_AGAIN_S = 15

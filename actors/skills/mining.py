@@ -15,7 +15,7 @@ from .assembly import assemble
 from .episodes import source_of
 from .expectations import Expectations
 from .grouping import grouped, independent
-from .holding import Split, Written, split
+from .holdout import Split, Written, split
 from .likeness import begins_with_a_verb, terms
 from .locks import Locks
 from .names import name_for

@@ -12,7 +12,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Loaded, Observation
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Intent, Rule
-from ..registering import hook_line, put, server_entry, set_skill, through_shell
+from ..settings.registering import hook_line, put, server_entry, set_skill, through_shell
 from . import agent, hooks
 from .conversation import parent_of
 

@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from ...protocol.errors import HardwonError
 from ...protocol.provider import Access, Inquiry, Usage
 from ..answers import Report, Tokens, other_model
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site, home_in
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace, home_in
 from ..headless.texts import model_option, prompt_for, records, with_schema
 from . import agent
 
@@ -61,9 +61,9 @@ class Antigravity(Headless):
                 why = ""
         return super().why_unavailable(access, model) or why
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
         # Some releases run the default agent, with all its tools, in place of one they do not know.
-        if agent.NAME not in await site.output_of("agents"):
+        if agent.NAME not in await place.output_of("agents"):
             raise HardwonError(f"`agy agents` does not list {agent.NAME}")
         arguments = [
             *(f"--agent={agent.NAME}", "--input-format=stream-json", "--output-format=stream-json"),

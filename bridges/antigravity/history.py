@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from ...protocol.events import Observation
 from ...protocol.past import Reading, Transcript
-from ..conversations import files_of, in_files, interleaved
-from ..past import is_within, path_of
+from ..transcripts.conversations import files_of, in_files, interleaved
+from ..transcripts.reading import is_within, path_of
 from .conversation import Conversation, parent_of
 from .steps import SHORTENED, fullest, steps_in, turns_of
 from .tools import arguments_of, text_of

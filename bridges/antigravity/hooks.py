@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Interrupted, Observation, Stopped
-from ..models import with_model
-from ..past import path_of
-from ..payloads import decode
+from ..hooks.models import with_model
+from ..hooks.payloads import decode
+from ..transcripts.reading import path_of
 from .conversation import Conversation, finished_tasks, parent_of, starts_task
 from .steps import Step, ever_longer_ends, fullest, in_order, turns_of
 

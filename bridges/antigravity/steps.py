@@ -9,8 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from ...protocol.past import Reading
-from ..files import read_tail
-from ..past import records_in, records_of
+from ..transcripts.reading import read_tail, records_in, records_of
 
 FULL, SHORTENED = "transcript_full.jsonl", "transcript.jsonl"
 

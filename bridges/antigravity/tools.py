@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...protocol.errors import UNKNOWN_CONVERSATION, UnreadablePayload
 from ...protocol.events import AnyActivity, Edit, Edited, Ran, Read, Unrecognised
-from ..payloads import decode
+from ..hooks.payloads import decode
 from .steps import Call, Step
 
 Arguments = dict[str, Any]

@@ -5,7 +5,7 @@ from msgspec import Struct, json
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, variables
+from ..headless.working import HostWorker, variables
 from .headless import PROVIDER
 
 
@@ -19,7 +19,7 @@ class _Record(Struct):
     step_update: _Step
 
 
-class Antigravity(Working):
+class Antigravity(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Sign in with `agy`, which keeps its login in the system's keyring."
 

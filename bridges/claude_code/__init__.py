@@ -24,11 +24,11 @@ from ...protocol.events import (
 from ...protocol.past import Reading, Transcript
 from ...protocol.skill_text import FILE
 from ...protocol.tasks import Rule
-from .. import console_step
-from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
-from ..models import last_model_in
-from ..payloads import decode, searched_paths
-from ..registering import put, server_entry, set_skill
+from ..hooks.command_hooks import OUR_TOOLS, CommandHooks, Payload, Seen
+from ..hooks.models import last_model_in
+from ..hooks.payloads import decode, searched_paths
+from ..settings import console_step
+from ..settings.registering import put, server_entry, set_skill
 from . import interrupts, refusals, tools
 
 
@@ -148,7 +148,7 @@ class ClaudeCode(CommandHooks):
         is_stop = payload.hook_event_name == "Stop"
         return payload.model or (last_model_in(payload.transcript_path) if is_stop else "")
 
-    def earlier(self, payload: Payload) -> list[Report]:
+    def earlier(self, payload: Payload) -> list[Seen]:
         if payload.hook_event_name == "UserPromptSubmit":
             return interrupts.last_in(payload.transcript_path)
         said = (
@@ -159,7 +159,7 @@ class ClaudeCode(CommandHooks):
         if words := refusals.words_in(payload.error or ""):
             said[payload.tool_use_id] = words
         return [
-            Report(f"{call}-refusal", Prompted(text=text, refusal=True))
+            Seen(f"{call}-refusal", Prompted(text=text, refusal=True))
             for call, text in said.items()
         ]
 

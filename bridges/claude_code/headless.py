@@ -6,7 +6,7 @@ from msgspec import Raw, Struct, field, json
 
 from ...protocol.provider import Inquiry, Usage
 from ..answers import CUT_SHORT, Report, Tokens, is_refusal, other_model, total
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace
 from ..headless.texts import model_option, prompt_for, records
 
 _ANSWER_TOOL = "StructuredOutput"  # It does nothing but carry the reply.
@@ -67,7 +67,7 @@ class ClaudeCode(Headless):
         *COMMON_VARIABLES,
     )
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
         variables = {f"CLAUDE_CODE_{switch}": "1" for switch in _SWITCHES} | {
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(inquiry.most_output),
             "CLAUDE_CODE_EFFORT_LEVEL": "low",  # Thinking counts against that cap.
@@ -81,8 +81,8 @@ class ClaudeCode(Headless):
             *("--tools", "", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands"),
             "--permission-mode=dontAsk",
             *("--max-turns=1", "--max-budget-usd=0.000001"),  # Both mean: no second request.
-            f"--settings={site.write('settings.json', settings)}",
-            f"--system-prompt-file={site.write('instructions.md', inquiry.instructions)}",
+            f"--settings={place.write('settings.json', settings)}",
+            f"--system-prompt-file={place.write('instructions.md', inquiry.instructions)}",
             f"--json-schema={json.encode(inquiry.schema).decode()}",
             *model_option(inquiry),
         ]

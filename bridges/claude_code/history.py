@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from ...protocol.errors import UnreadablePayload
 from ...protocol.events import Observation, Started, Stopped
 from ...protocol.past import Reading, Transcript
-from ..command_hooks import Payload
-from ..conversations import files_of, in_files, interleaved
-from ..past import Moment, is_within, records_in
-from ..payloads import decode
+from ..hooks.command_hooks import Payload
+from ..hooks.payloads import decode
+from ..transcripts.conversations import files_of, in_files, interleaved
+from ..transcripts.reading import Moment, is_within, records_in
 
 _NOT_TYPED = ("<command-name>", "<command-message>", "<local-command-", "<bash-")
 _INTERRUPTED = "[Request interrupted by user"

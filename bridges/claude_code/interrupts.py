@@ -5,8 +5,8 @@ from datetime import datetime
 from msgspec import DecodeError, Struct, json
 
 from ...protocol.events import Interrupted
-from ..command_hooks import Report
-from ..files import read_tail
+from ..hooks.command_hooks import Seen
+from ..transcripts.reading import read_tail
 
 _MARK = b'"text":"[Request interrupted by user'  # Inside a string, its quotes would be escaped.
 _TAIL = 2**17
@@ -18,7 +18,7 @@ class _Record(Struct):
     timestamp: datetime
 
 
-def last_in(transcript: str | None) -> list[Report]:
+def last_in(transcript: str | None) -> list[Seen]:
     tail = read_tail(transcript, _TAIL)
     for line in reversed(tail.split(b"\n")) if _MARK in tail else ():
         try:
@@ -26,5 +26,5 @@ def last_in(transcript: str | None) -> list[Report]:
         except (DecodeError, UnicodeError, RecursionError):
             continue
         if record and record.type == "user":
-            return [Report(record.uuid, Interrupted(), record.timestamp.timestamp())]
+            return [Seen(record.uuid, Interrupted(), record.timestamp.timestamp())]
     return []

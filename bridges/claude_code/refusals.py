@@ -4,7 +4,7 @@ import re
 
 from msgspec import DecodeError, Struct, json
 
-from ..files import read_tail
+from ..transcripts.reading import read_tail
 
 _SAID = re.compile(
     r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"

@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...protocol.events import Edit, Edited, Ran
-from ..command_hooks import Payload
-from ..payloads import decode
+from ..hooks.command_hooks import Payload
+from ..hooks.payloads import decode
 
 _EXIT_CODE = re.compile(r"Exit code (-?\d+)\n?")
 _INTERRUPTED = re.compile(r"\[Request interrupted by user|Interrupted by user")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, add_json, logins, matching, read_json, table, variables
+from ..headless.working import HostWorker, add_json, logins, matching, read_json, table, variables
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -33,7 +33,7 @@ class _Record(Struct):
     message: _Message
 
 
-class ClaudeCode(Working):
+class ClaudeCode(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = (
         "Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`; a login in "

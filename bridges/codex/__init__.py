@@ -12,12 +12,12 @@ from ...protocol.bridge import SHARED_SKILLS, Files, Setup
 from ...protocol.events import AnyActivity, Delegated, Edited, Loaded, Observation, Ran
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Rule
-from ..command_hooks import CommandHooks, Payload
-from ..payloads import decode
-from ..registering import put, server_entry, set_skill
+from ..hooks.command_hooks import CommandHooks, Payload
+from ..hooks.payloads import decode
+from ..settings.registering import put, server_entry, set_skill
 from .console_skill import set_console_skill
+from .executions import find_execution, read_execution
 from .patches import paths_of, read_changes, read_patch
-from .transcript import find_execution, read_execution
 from .trust import trusts_our_hooks
 
 # Its picker writes a mention as a link to the file.

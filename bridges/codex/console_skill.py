@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ...protocol.bridge import Files, Setup
-from .. import console_step
+from ..settings import console_step
 
 _UNLISTED = "policy:\n  allow_implicit_invocation: false\n"
 

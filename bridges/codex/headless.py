@@ -13,9 +13,9 @@ from msgspec import Struct, field
 from ...protocol.errors import HardwonError
 from ...protocol.provider import Inquiry, Usage
 from ..answers import Report, Tokens
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace
 from ..headless.texts import model_option, prompt_for, records
-from ..payloads import decode
+from ..hooks.payloads import decode
 
 # The features that stay as the user has them: they are about signing in and reaching the service.
 _KEPT_FEATURES = (
@@ -83,20 +83,20 @@ class Codex(Headless):
     overhead: int = 2_000
     variables: tuple[str, ...] = ("CODEX_HOME", "CODEX_CA_CERTIFICATE", *COMMON_VARIABLES)
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
-        features = await _features_off(site)
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
+        features = await _features_off(place)
         files = {
-            "model_instructions_file": site.write("instructions.md", inquiry.instructions),
-            "model_catalog_json": site.write("models.json", await _models_without_tools(site)),
+            "model_instructions_file": place.write("instructions.md", inquiry.instructions),
+            "model_catalog_json": place.write("models.json", await _models_without_tools(place)),
         }
         settings = [*_SETTINGS, *(f"{key}={_quoted(file)}" for key, file in files.items())]
         # A plugin's server is no entry of the settings, and goes with its feature.
-        servers = decode(await site.output_of("mcp", "list", "--json", *features), list[_Server])
+        servers = decode(await place.output_of("mcp", "list", "--json", *features), list[_Server])
         off = ",".join(f"{_quoted(server.name)}={{enabled=false}}" for server in servers)
         settings += [f"mcp_servers={{{off}}}"] if servers else []
         arguments = [
             *("exec", "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox=read-only"),
-            f"--output-schema={site.write('schema.json', inquiry.schema)}",
+            f"--output-schema={place.write('schema.json', inquiry.schema)}",
             *features,
             *(f"--config={setting}" for setting in settings),
             *model_option(inquiry),
@@ -132,17 +132,17 @@ class Codex(Headless):
         return None
 
 
-async def _features_off(site: Site) -> list[str]:
+async def _features_off(place: RunPlace) -> list[str]:
     """As options. A line of the list is a name, its stage, and true or false."""
-    rows = [line.split() for line in (await site.output_of("features", "list")).splitlines()]
+    rows = [line.split() for line in (await place.output_of("features", "list")).splitlines()]
     if not any(row[-1:] in (["true"], ["false"]) for row in rows):
         raise HardwonError("`codex features list` names no feature, so its tools stay on")
     names = [row[0] for row in rows if row[-1:] == ["true"] and "removed" not in row]
     return [f"--disable={name}" for name in names if name not in _KEPT_FEATURES]
 
 
-async def _models_without_tools(site: Site) -> _Catalogue:
-    catalogue = decode(await site.output_of("debug", "models"), _Catalogue)
+async def _models_without_tools(place: RunPlace) -> _Catalogue:
+    catalogue = decode(await place.output_of("debug", "models"), _Catalogue)
     return _Catalogue([model | _NO_TOOLS for model in catalogue.models])
 
 

@@ -18,14 +18,14 @@ from ...protocol.events import (
     Stopped,
 )
 from ...protocol.past import Reading, Transcript
-from .. import console_step
-from ..command_hooks import id_of_words
-from ..conversations import files_of, in_files, interleaved
-from ..past import Moment, is_within, path_of, records_in
-from ..payloads import decode
+from ..hooks.command_hooks import id_of_words
+from ..hooks.payloads import decode
+from ..settings import console_step
+from ..transcripts.conversations import files_of, in_files, interleaved
+from ..transcripts.reading import Moment, is_within, path_of, records_in
+from .executions import Execution, read_execution
 from .old_calls import OldCalls, command_line
 from .patches import read_changes
-from .transcript import Execution, read_execution
 
 
 class _Record(Struct):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Raw, Struct
 
 from ...protocol.events import Edited, Ran
-from ..payloads import decode
+from ..hooks.payloads import decode
 from .patches import read_patch
 
 _TOOLS = ("exec_command", "shell_command", "shell", "write_stdin", "apply_patch")

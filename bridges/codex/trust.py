@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ...protocol.bridge import Files, Settings
-from ..hook_settings import Hook, our_hooks
+from ..settings.hook_groups import Hook, our_hooks
 
 
 def trusts_our_hooks(files: Files, config: Path, hooks_file: Path) -> bool:

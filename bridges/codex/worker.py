@@ -8,9 +8,9 @@ from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, leaves, logins, matching, table, variables
-from ..hook_settings import our_hooks
-from ..settings_files import Draft
+from ..headless.working import HostWorker, leaves, logins, matching, table, variables
+from ..settings.files import Draft
+from ..settings.hook_groups import our_hooks
 from . import BRIDGE
 from .headless import PROVIDER
 from .trust import hash_of, key_of
@@ -37,7 +37,7 @@ class _Record(Struct):
     item: _Item
 
 
-class Codex(Working):
+class Codex(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = (
         "Set CODEX_API_KEY, or run `codex login` so that it writes auth.json; a login in the "

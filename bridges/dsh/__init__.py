@@ -14,10 +14,10 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Compacted, Loaded, Observation
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Intent, Rule
-from ..models import with_model
-from ..payloads import decode
-from ..plugins import Block, Call, PluginHost, Where
-from ..registering import server_entry, set_skill
+from ..hooks.models import with_model
+from ..hooks.payloads import decode
+from ..hooks.plugins import Block, Call, PluginHost, Where
+from ..settings.registering import server_entry, set_skill
 from . import records
 
 _RUN_CODE = ("run_code", "workflow")
@@ -140,16 +140,16 @@ class Dsh(PluginHost):
         return self.hook_in(files, self._plugin) if is_named else []
 
     def transcripts(self, checkout: Path) -> Iterator[Transcript]:
-        from . import transcripts  # Here, because no hook needs it.
+        from . import history  # Here, because no hook needs it.
 
-        return transcripts.listed(self.name, self.folder() / "sessions", checkout)
+        return history.listed(self.name, self.folder() / "sessions", checkout)
 
     def read_transcript(
         self, transcript: Transcript, checkout: Path, reading: Reading | None = None
     ) -> Iterator[Observation]:
-        from . import transcripts
+        from . import history
 
-        return transcripts.read(transcript, reading)
+        return history.read(transcript, reading)
 
 
 BRIDGE = Dsh()

@@ -6,7 +6,7 @@ from msgspec import Struct, field, json
 
 from ...protocol.provider import Inquiry, Usage
 from ..answers import CUT_SHORT, Report, Tokens, total
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace
 from ..headless.texts import prompt_for, records, with_schema
 
 _OFF = ("hardwon", "hardwon-mcp", "session-title-llm", "agent-instructions", "tool-skill")
@@ -66,23 +66,26 @@ class Dsh(Headless):
     variables: tuple[str, ...] = ("DSH_HOME", "DEEPSEEK_BASE_URL", *COMMON_VARIABLES)
     models_have_providers: bool = True
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
         run = {"instructions": with_schema(inquiry), "mostOutput": inquiry.most_output}
-        plugin = site.write("review.mjs", f"const RUN = {json.encode(run).decode()};{_PLUGIN}")
+        plugin = place.write("review.mjs", f"const RUN = {json.encode(run).decode()};{_PLUGIN}")
         provider, _, model = inquiry.model.partition("/")
         chosen = {"id": "agent-default-model", "config": {"provider": provider, "model": model}}
         rows = [
             *({"id": name, "disabled": True} for name in _OFF),
             {"id": "credentials", "disabled": False},  # Or it ignores the keys that the user saved.
             {"id": "tools", "config": {"mode": "native"}},
-            {"id": "session-persistence-jsonl", "config": {"root": str(site.scratch / "sessions")}},
+            {
+                "id": "session-persistence-jsonl",
+                "config": {"root": str(place.scratch / "sessions")},
+            },
             {"id": "session-projection-cache", "disabled": True},
             {"insert": [{"id": "hardwon-review", "name": Path(plugin).as_uri()}]},
             *([chosen] if model else []),
         ]
         return Command(
-            ["--profile", "headless", "--patch", site.write("review.yml", rows), "--json"],
-            {"DSH_HOME": site.environment.get("DSH_HOME") or str(site.home / ".dsh")},
+            ["--profile", "headless", "--patch", place.write("review.yml", rows), "--json"],
+            {"DSH_HOME": place.environment.get("DSH_HOME") or str(place.home / ".dsh")},
             prompt_for(inquiry),
         )
 

@@ -18,8 +18,8 @@ from ...protocol.events import (
     Stopped,
     Unrecognised,
 )
-from ..payloads import convert
-from ..plugins import Block, Call, Where, folder_of_skill, text_in
+from ..hooks.payloads import convert
+from ..hooks.plugins import Block, Call, Where, folder_of_skill, text_in
 
 SHELLS = ("bash", "pwsh")
 OUR_TOOLS = "mcp__hardwon__"

@@ -12,8 +12,8 @@ from ...protocol.errors import HardwonError
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, leaves, logins, table, variables
-from ..settings_files import Draft
+from ..headless.working import HostWorker, leaves, logins, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -48,7 +48,7 @@ def _configs() -> Settings:
         raise HardwonError(f"{file} is not one YAML array. Correct it and try again.") from None
 
 
-class Dsh(Working):
+class Dsh(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Set DEEPSEEK_API_KEY, or the variable that your provider's row names."
 

@@ -22,9 +22,9 @@ from ...protocol.events import (
 )
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import GUARD_IS_DOWN, Intent, Rule
-from ..hook_settings import first_of_ours
-from ..models import last_model_in, with_model
-from ..payloads import decode
+from ..hooks.models import last_model_in, with_model
+from ..hooks.payloads import decode
+from ..settings.hook_groups import first_of_ours
 from . import guard, settings, tools
 from .prompts import typed_in
 

@@ -4,7 +4,7 @@ import os.path
 from urllib.parse import unquote
 
 from ...protocol.tasks import Rule
-from ..payloads import possible_paths, searched_paths
+from ..hooks.payloads import possible_paths, searched_paths
 from .tools import SHELL
 
 # Each with the argument that holds its patterns.

@@ -11,9 +11,9 @@ from msgspec import Struct, field
 from ...protocol.bridge import Settings
 from ...protocol.provider import Inquiry, Usage
 from ..answers import Report, Tokens, is_refusal, other_model
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace
 from ..headless.texts import prompt_for, records, with_schema
-from ..settings_files import Draft
+from ..settings.files import Draft
 
 _FULL_NAME = re.compile(r"gem\w+-\d")  # Any other is an alias.
 _NOBODY = "hardwon-none"  # An empty list would allow all.
@@ -63,17 +63,17 @@ class GeminiCli(Headless):
         *COMMON_VARIABLES,
     )
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
         # It takes these from no option, and another file would displace an administrator's.
-        site.write(f"{site.folder.name}/.gemini/settings.json", _settings(inquiry))
+        place.write(f"{place.folder.name}/.gemini/settings.json", _settings(inquiry))
         arguments = [
             *("--output-format=stream-json", "--approval-mode=default", "--extensions=none"),
             f"--allowed-mcp-server-names={_NOBODY}",
-            f"--model={inquiry.model or _default_model(site)}",
+            f"--model={inquiry.model or _default_model(place)}",
         ]
         variables = {
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GEMINI_SYSTEM_MD": site.write("instructions.md", with_schema(inquiry)),
+            "GEMINI_SYSTEM_MD": place.write("instructions.md", with_schema(inquiry)),
             "GEMINI_CLI_NO_RELAUNCH": "true",
             "GEMINI_SANDBOX": "false",  # A container would outlive the run.
             "NO_BROWSER": "true",
@@ -105,24 +105,24 @@ class GeminiCli(Headless):
             )
         return None
 
-    async def tidy(self, site: Site, seen: Run) -> None:
+    async def tidy(self, place: RunPlace, seen: Run) -> None:
         """It always writes a transcript, into a folder that it names after the working one."""
-        for mark in _folder(site).glob(f"*/{site.folder.name}*/.project_root"):
+        for mark in _folder(place).glob(f"*/{place.folder.name}*/.project_root"):
             with suppress(OSError, ValueError):
-                if site.folder.samefile(mark.read_text().strip()):
+                if place.folder.samefile(mark.read_text().strip()):
                     shutil.rmtree(mark.parent)
 
 
-def _folder(site: Site) -> Path:
-    return Path(site.environment.get("GEMINI_CLI_HOME") or site.home, ".gemini")
+def _folder(place: RunPlace) -> Path:
+    return Path(place.environment.get("GEMINI_CLI_HOME") or place.home, ".gemini")
 
 
-def _default_model(site: Site) -> str:
+def _default_model(place: RunPlace) -> str:
     """`auto` would first pay another model to read the packet, and may fall back on a third."""
     settings: Settings = {}
-    Draft().edit_json(_folder(site) / "settings.json", _Settings, settings.update)
+    Draft().edit_json(_folder(place) / "settings.json", _Settings, settings.update)
     model: Settings = settings.get("model") or {}
-    name: str = site.environment.get("GEMINI_MODEL") or model.get("name") or "auto"
+    name: str = place.environment.get("GEMINI_MODEL") or model.get("name") or "auto"
     return "pro" if name.startswith("auto") else name
 
 

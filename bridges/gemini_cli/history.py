@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from ...protocol.events import AnyActivity, Compacted, Observation, Prompted, Started, Stopped
 from ...protocol.past import Reading, Transcript
-from ..conversations import files_of, in_files, interleaved
-from ..past import LONGEST_RECORD, Moment, lines_in, records_of
+from ..transcripts.conversations import files_of, in_files, interleaved
+from ..transcripts.reading import LONGEST_RECORD, Moment, lines_in, records_of
 from . import tools
 from .prompts import typed_in
 

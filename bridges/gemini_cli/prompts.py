@@ -2,7 +2,7 @@
 
 import re
 
-from .. import console_step
+from ..settings import console_step
 
 # The host escapes `<` in a hook's text, so none stands between these tags.
 _FROM_A_HOOK = re.compile(r"<hook_context>[^<]*</hook_context>")

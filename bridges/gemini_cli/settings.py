@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from ...protocol.bridge import Files, Settings, Setup
 from ...protocol.errors import HardwonError
-from .. import console_step
-from ..hook_settings import set_our_hooks
-from ..registering import hook_line, put, server_entry, set_skill, through_shell
+from ..settings import console_step
+from ..settings.hook_groups import set_our_hooks
+from ..settings.registering import hook_line, put, server_entry, set_skill, through_shell
 from .tools import RECORDED
 
 SERVER = "hardwon"

@@ -5,7 +5,7 @@ from msgspec import Struct
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, add_json, logins, read_json, table, variables
+from ..headless.working import HostWorker, add_json, logins, read_json, table, variables
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -28,7 +28,7 @@ class _Record(Struct):
     type: str
 
 
-class GeminiCli(Working):
+class GeminiCli(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Set GEMINI_API_KEY; a login in the system's keyring does not reach a run."
 

@@ -16,7 +16,7 @@ from ..answers import Report, judge, without_reply
 from .running import Run, run
 from .texts import last_words, records
 
-__all__ = ["COMMON_VARIABLES", "Command", "Headless", "Run", "Site", "home_in"]
+__all__ = ["COMMON_VARIABLES", "Command", "Headless", "Run", "RunPlace", "home_in"]
 
 # Proxies are left out, since their addresses may hold a password.
 COMMON_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
@@ -33,7 +33,7 @@ class Command(NamedTuple):
 
 
 @dataclass
-class Site:
+class RunPlace:
     """Where one run takes place."""
 
     program: str
@@ -76,7 +76,7 @@ class Headless:
     variables: tuple[str, ...]
     models_have_providers: bool = False
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
         """Raises HardwonError if the run cannot be made as it must be."""
         raise NotImplementedError
 
@@ -84,7 +84,7 @@ class Headless:
         """None while the program has more to say that matters."""
         raise NotImplementedError
 
-    async def tidy(self, site: Site, seen: Run) -> None:
+    async def tidy(self, place: RunPlace, seen: Run) -> None:
         """Remove what the program keeps of a run, if it cannot be told to keep nothing."""
 
     def find(self, environment: Mapping[str, str]) -> str | None:
@@ -103,27 +103,27 @@ class Headless:
     ) -> Answer:
         if why := self.why_unavailable(access, inquiry.model):
             return without_reply("refused", why)
-        site = Site(
+        place = RunPlace(
             self.find(access.environment) or self.program,
             {**access.environment, "HARDWON_DISABLED": "1"},
             access.scratch.absolute(),
             trio.current_time() + inquiry.limit_s - min(_ENDING_TAKES_S, inquiry.limit_s / 10),
         )
         try:
-            site.folder.mkdir()
-            command = await self.command(inquiry, site)
+            place.folder.mkdir()
+            command = await self.command(inquiry, place)
         except (HardwonError, OSError, UnicodeError) as error:
             return without_reply("refused", f"{self.program} was not started: {error}")
         seen = await run(
-            [site.program, *command.arguments],
-            {**site.environment, **command.variables},
-            site.folder,
-            site.deadline,
+            [place.program, *command.arguments],
+            {**place.environment, **command.variables},
+            place.folder,
+            place.deadline,
             command.text,
             on_start,
             lambda so_far: self.read(so_far, inquiry) is not None,
         )
-        await self.tidy(site, seen)
+        await self.tidy(place, seen)
         return self._conclude(seen, inquiry)
 
     def _conclude(self, seen: Run, inquiry: Inquiry) -> Answer:

@@ -11,14 +11,14 @@ from ...protocol.errors import HardwonError
 from ...protocol.provider import Access, Inquiry
 from ...protocol.worker import Work
 from ..answers import Report
-from ..settings_files import Draft
+from ..settings.files import Draft
 from . import COMMON_VARIABLES, Headless, Run
 
 _NO_INQUIRY = Inquiry("", "", {}, "", 0, 0)
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
-class Working:
+class HostWorker:
     provider: Headless
     login_advice: str
 

@@ -11,12 +11,12 @@ from ...protocol.bridge import SHARED_SKILLS, Files, Settings, Setup
 from ...protocol.events import Compacted, Interrupted, Loaded, Observation, Stopped
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Intent, Rule
-from .. import console_step
 from ..codex.patches import paths_of
-from ..models import with_model
-from ..payloads import decode
-from ..plugins import Call, PluginHost, Where
-from ..registering import put, set_skill
+from ..hooks.models import with_model
+from ..hooks.payloads import decode
+from ..hooks.plugins import Call, PluginHost, Where
+from ..settings import console_step
+from ..settings.registering import put, set_skill
 from . import records
 
 
@@ -132,19 +132,19 @@ class OpenCode(PluginHost):
         return self.hook_in(files, self._folder_of(project) / "plugins/hardwon.js")
 
     def transcripts(self, checkout: Path) -> Iterator[Transcript]:
-        from . import transcripts  # Here, because no hook needs it.
+        from . import history  # Here, because no hook needs it.
 
         data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
         named = os.environ.get("OPENCODE_DB")
         for database in [data / named] if named else sorted(data.glob("opencode*.db")):
-            yield from transcripts.listed(self.name, database, checkout)
+            yield from history.listed(self.name, database, checkout)
 
     def read_transcript(
         self, transcript: Transcript, checkout: Path, reading: Reading | None = None
     ) -> Iterator[Observation]:
-        from . import transcripts
+        from . import history
 
-        return transcripts.read(transcript, reading)
+        return history.read(transcript, reading)
 
 
 BRIDGE = OpenCode()

@@ -11,9 +11,9 @@ from ...protocol.bridge import Settings
 from ...protocol.errors import HardwonError, UnreadablePayload
 from ...protocol.provider import Inquiry, Usage
 from ..answers import CUT_SHORT, Report, Tokens, is_notice, is_refusal, total
-from ..headless import COMMON_VARIABLES, Command, Headless, Run, Site
+from ..headless import COMMON_VARIABLES, Command, Headless, Run, RunPlace
 from ..headless.texts import model_option, prompt_for, records, with_schema
-from ..payloads import convert, decode
+from ..hooks.payloads import convert, decode
 
 _AGENT = "hardwon-admin"
 INLINE = "OPENCODE_CONFIG_CONTENT"
@@ -92,12 +92,12 @@ class OpenCode(Headless):
     )
     models_have_providers: bool = True
 
-    async def command(self, inquiry: Inquiry, site: Site) -> Command:
-        if not (version := re.search(r"(\d+)\.\d+", await site.output_of("--version"))):
+    async def command(self, inquiry: Inquiry, place: RunPlace) -> Command:
+        if not (version := re.search(r"(\d+)\.\d+", await place.output_of("--version"))):
             raise HardwonError("`opencode --version` names no version")
-        config = inline_config(site.environment)
+        config = inline_config(place.environment)
         # In a file, because the text of the settings has its `{env:…}` and `{file:…}` filled in.
-        prompt = Path(site.write("instructions.md", with_schema(inquiry))).as_posix()
+        prompt = Path(place.write("instructions.md", with_schema(inquiry))).as_posix()
         agent = {"mode": "primary", "prompt": f"{{file:{prompt}}}", "permission": {"*": "deny"}}
         config |= {"share": "disabled", "agent": config.get("agent", {}) | {_AGENT: agent}}
         # With a title, no model is asked for one.
@@ -114,7 +114,7 @@ class OpenCode(Headless):
         else:  # Its logins are in its database, so that must be the user's own.
             arguments.append("--standalone")
             code = f"const MOST_OUTPUT = {inquiry.most_output};{_PLUGIN}"
-            plugin = Path(site.write("plugin/index.js", code)).parent
+            plugin = Path(place.write("plugin/index.js", code)).parent
             config["plugins"] = [*config.get("plugins", []), "-hardwon", str(plugin)]
         variables[INLINE] = json.encode(config).decode()
         return Command([*arguments, *model_option(inquiry)], variables, prompt_for(inquiry))
@@ -142,11 +142,11 @@ class OpenCode(Headless):
         why = "" if seen.out else _logged_refusal(seen)
         return Report(error=why) if why else None
 
-    async def tidy(self, site: Site, seen: Run) -> None:
+    async def tidy(self, place: RunPlace, seen: Run) -> None:
         session = next(records(seen.out, _OfSession), None)
-        if session and re.fullmatch(r"ses\w+", session.id) and (site.scratch / "plugin").exists():
+        if session and re.fullmatch(r"ses\w+", session.id) and (place.scratch / "plugin").exists():
             with suppress(HardwonError):
-                await site.output_of("session", "delete", "--standalone", session.id)
+                await place.output_of("session", "delete", "--standalone", session.id)
 
 
 def inline_config(environment: Mapping[str, str]) -> Settings:

@@ -20,8 +20,8 @@ from ...protocol.events import (
     Unrecognised,
 )
 from ..codex.patches import read_patch
-from ..payloads import convert
-from ..plugins import Block, Where, folder_of_skill, text_in
+from ..hooks.payloads import convert
+from ..hooks.plugins import Block, Where, folder_of_skill, text_in
 
 # Where they differ, version 1's name comes first.
 SHELLS = ("bash", "shell")

@@ -10,7 +10,7 @@ from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service, Work
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import Working, leaves, logins, matching, read_json, table, variables
+from ..headless.working import HostWorker, leaves, logins, matching, read_json, table, variables
 from . import BRIDGE
 from .headless import INLINE, PROVIDER, inline_config
 
@@ -22,7 +22,7 @@ class _Record(Struct):
     type: str
 
 
-class OpenCode(Working):
+class OpenCode(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = (
         "Name the model as PROVIDER/MODEL and set its key, such as ANTHROPIC_API_KEY; a login that "

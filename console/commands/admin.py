@@ -22,10 +22,11 @@ from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings
 from ...protocol.spelling import none_of
-from .. import admin_views, installation
+from ..admin import views
+from ..admin.reviewers import reviewer_from, terms_from
 from ..client import Client
+from ..install import installation
 from ..output import confirmed, report, say
-from ..reviewers import reviewer_from, terms_from
 
 _POLL_S = 0.2
 _OF_ENABLE = ("provider", "endpoint", "model", *Terms.__struct_fields__)
@@ -55,7 +56,7 @@ def admin(args: Namespace) -> None:
         case _:
             pass
     status = follow(args, client) if args.verb in ("run", "retry") else read_status(client)
-    report(args, status, *admin_views.status(status))
+    report(args, status, *views.status(status))
 
 
 def _check_usage(args: Namespace) -> None:
@@ -93,7 +94,7 @@ def follow(args: Namespace, client: Client) -> AdminStatus:
 
 
 def show_previews(args: Namespace, previews: list[Preview]) -> None:
-    lines = [line for preview in previews for line in admin_views.preview(preview)]
+    lines = [line for preview in previews for line in views.preview(preview)]
     report(args, {"calls": previews}, *(lines or ["There is no new evidence to send."]))
 
 
@@ -113,7 +114,7 @@ def _enabling(args: Namespace, client: Client) -> EnableAdmin:
             )
     terms = terms_from(args, policy.terms)
     if not args.yes:
-        say(args, *admin_views.consent(reviewers, terms, status.cap))
+        say(args, *views.consent(reviewers, terms, status.cap))
         if not confirmed(args, "Allow that?"):
             raise HardwonError("Nothing was changed. To go ahead, add --yes.")
         if args.publish is None and not policy.reviewers:

@@ -18,7 +18,7 @@ from .. import ids
 from ..client import Client
 from ..grammar import commands_of
 from ..output import report
-from ..skills import standing
+from ..skills import progress
 
 _MOST_IDS = 200
 _PATHS = ("FILE", "PATH", "FOLDER", "PROJECT", "FILE|BATCH")
@@ -91,4 +91,4 @@ def _skills() -> dict[str, str]:
         skills = client.about_project(ListSkills(), list[Skill])
     except (HardwonError, NotRunning, OSError):
         return {}
-    return {skill.name: standing.next_step(skill).text for skill in skills}
+    return {skill.name: progress.next_step(skill).text for skill in skills}

@@ -15,7 +15,7 @@ from msgspec import json
 
 from ...protocol.errors import HardwonError
 from ..client import Client
-from ..hook_command import install_client, setup_for
+from ..install.hook_command import install_client, setup_for
 from ..output import report, say
 from ..system import NEEDED_VARIABLES, clear_away
 

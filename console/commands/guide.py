@@ -25,7 +25,7 @@ def _all_commands() -> str:
 
 
 def version(args: Namespace) -> None:
-    from ..updates import own_version  # Here, because help does without it.
+    from ..install.update_check import own_version  # Here, because help does without it.
 
     number = own_version()
     report(args, {"version": number}, f"hardwon {number}")

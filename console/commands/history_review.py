@@ -10,11 +10,11 @@ from ...protocol.batches import Account, ListBatches
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
 from ...protocol.text import count
-from .. import installation
+from ..admin.reviewers import describe, reviewer_from, terms_from
 from ..client import Client
 from ..history import views
+from ..install import installation
 from ..output import confirmed, report, say
-from ..reviewers import describe, reviewer_from, terms_from
 from . import admin
 
 

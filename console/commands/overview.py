@@ -8,8 +8,8 @@ from ...protocol.messages import Status
 from ...protocol.text import ago, count
 from ..client import Client
 from ..colours import paint
-from ..next_step import NextStep, is_project, next_step, sites_here
 from ..output import report
+from ..status.next_step import NextStep, is_project, next_step, sites_here
 
 _DAYS = 7
 

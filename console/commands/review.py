@@ -9,7 +9,7 @@ from .. import views
 from ..client import Client
 from ..output import report
 from .governing import receipt_line
-from .reading import show
+from .search import show
 
 _CASES_LISTED = 50
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ...bridges import embedders
-from ...bridges.settings_files import Draft
+from ...bridges.settings.files import Draft
 from ...protocol.errors import for_people_only
 from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings

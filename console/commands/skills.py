@@ -12,7 +12,7 @@ from ...protocol.text import count
 from ..client import Client, conversation_of_shell
 from ..grammar.skills import VERBS
 from ..output import report
-from ..skills import requests, standing, views
+from ..skills import progress, requests, views
 from . import skills_drafting, skills_releases, skills_trials
 
 _WITHOUT_NAME = ("list", "mine")
@@ -66,7 +66,7 @@ def _show(args: Namespace, client: Client) -> None:
     if args.version is None:
         report(args, skill, *views.in_full(skill))
     else:
-        body = standing.version_of(skill, args.version)
+        body = progress.version_of(skill, args.version)
         report(args, skill, f"{skill.name}, version {args.version}:", *views.text(body))
 
 

@@ -6,16 +6,16 @@ from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.skills import Skill
 from ..client import Client
 from ..output import confirmed, report, say
-from ..skills import gate_views, requests, standing, views
+from ..skills import gate_views, progress, requests, views
 from .skills_trials import no_pass
 
 
 def promote(args: Namespace, client: Client) -> None:
     for_people_only(client.by, "promote a skill")
     skill = requests.show(client, args.skill)
-    if not (candidate := standing.candidate_of(skill)):
+    if not (candidate := progress.candidate_of(skill)):
         raise HardwonError(f"{skill.name} has no candidate to promote. Draft or repair it first.")
-    if not (gate := standing.valid_pass(candidate)):
+    if not (gate := progress.valid_pass(candidate)):
         raise HardwonError(f"Nothing was promoted. {no_pass(skill, candidate)}")
     files = [f"  {file}" for file in requests.files_to_write(client, skill.name)]
     say(
@@ -26,10 +26,10 @@ def promote(args: Namespace, client: Client) -> None:
         *views.section("To be written:", files),
         "",
     )
-    asked = " and ".join(check.name for check in standing.to_review(gate))
+    asked = " and ".join(check.name for check in progress.to_review(gate))
     question = f"The gate asks you to review its {asked}. Do you accept that?"
     if asked and not (args.accept_review or (not args.yes and confirmed(args, question))):
-        findings = "; ".join(f for check in standing.to_review(gate) for f in check.findings)
+        findings = "; ".join(f for check in progress.to_review(gate) for f in check.findings)
         raise HardwonError(
             f"Nothing was promoted. The gate asks you to review its {asked} "
             f"({findings.rstrip('.')}). To accept that, add --accept-review."
@@ -44,8 +44,8 @@ def roll_back(args: Namespace, client: Client) -> None:
     skill = requests.show(client, args.skill)
     if not (current := skill.current):
         raise HardwonError(f"{skill.name} was never promoted, so it has no version to go back to.")
-    to = standing.rollback_target(skill) if args.to is None else args.to
-    changes = views.difference(current.body, standing.version_of(skill, to))
+    to = progress.rollback_target(skill) if args.to is None else args.to
+    changes = views.difference(current.body, progress.version_of(skill, to))
     say(
         args, f"From version {current.revision} of {skill.name} back to version {to}:", *changes, ""
     )

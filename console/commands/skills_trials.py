@@ -10,7 +10,7 @@ from ...protocol.skill_requests import Allowance, CancelSkill
 from ...protocol.skills import Candidate, Skill
 from ..client import Client
 from ..output import report, say
-from ..skills import gate_views, requests, standing, views
+from ..skills import gate_views, progress, requests, views
 
 _POLL_S = 0.2
 
@@ -37,7 +37,7 @@ def check(args: Namespace, client: Client) -> None:
     report(
         args, skill, views.heading(skill), *gate_views.gate(candidate), "", views.next_step(skill)
     )
-    if not standing.valid_pass(candidate):
+    if not progress.valid_pass(candidate):
         raise HardwonError(no_pass(skill, candidate))
 
 
@@ -71,7 +71,7 @@ def repair(args: Namespace, client: Client) -> None:
     candidate = _candidate(args, skill)
     earlier = (c.memory for c in before.candidates if c.memory.id == candidate.memory.id)
     old, new = next(earlier, before.current), candidate.memory.body
-    changes = views.difference(old.body, new) if old and standing.difference(old.body, new) else []
+    changes = views.difference(old.body, new) if old and progress.difference(old.body, new) else []
     report(
         args,
         skill,
@@ -99,7 +99,7 @@ def _waits(what: str, skill: Skill) -> str:
 
 
 def _candidate(args: Namespace, skill: Skill) -> Candidate:
-    return standing.candidate_of(skill) or _gone(args, skill)
+    return progress.candidate_of(skill) or _gone(args, skill)
 
 
 def _gone(args: Namespace, skill: Skill) -> NoReturn:

@@ -9,8 +9,8 @@ from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import Govern
 from ...protocol.messages import ListStumbles, Note, Stumble
 from ...protocol.text import count
-from .. import instruction_files
 from ..client import Client, run_by_agent
+from ..markdown import instruction_files
 from ..output import can_ask, report, say
 from ..system import read_key
 from .notes import store

@@ -16,8 +16,8 @@ from ...protocol.news import News
 from ...protocol.text import count
 from ..client import Client
 from ..colours import paint
-from ..feed_lines import Lines
-from ..following import follow
+from ..feed.following import follow
+from ..feed.lines import Lines
 from ..output import report, say, write
 from .projects import project_named
 

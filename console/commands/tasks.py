@@ -23,8 +23,8 @@ from ...protocol.tasks import (
     UpdateTask,
 )
 from ...protocol.text import ago, date
-from .. import installation
 from ..client import Client
+from ..install import installation
 from ..output import confirmed, report, say
 
 _STATUSES: dict[str, TaskStatus] = {"pause": "paused", "resume": "active", "cancel": "cancelled"}

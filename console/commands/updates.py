@@ -6,9 +6,9 @@ from argparse import Namespace
 from ...bridges.release_feed import newer_than
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.text import date
-from .. import updates as check
 from ..client import caller
 from ..home import data_folder
+from ..install import update_check as check
 from ..output import report
 
 _SNOOZE_DAYS = 7

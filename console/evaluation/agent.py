@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ...bridges import fence
 from ...bridges.addresses import is_loopback
 from ...bridges.answers import Tokens
 from ...bridges.headless import Run
 from ...bridges.headless.texts import records
 from ...bridges.headless.working import leaves, variables
-from ...bridges.sandbox import Shell, find_sandbox
-from ...bridges.workers import WORKERS
+from ...bridges.hosts import WORKERS
+from ...bridges.sandboxes import fence
+from ...bridges.sandboxes.shell import Shell, find_sandbox
 from ...protocol.errors import HardwonError
 from ...protocol.provider import Usage
 from ...protocol.text import one_line, plain

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...actors.admin.runner.workspace import remove
 from ...actors.skills import starts
 from ...bridges.hosts import HOSTS
-from ...bridges.settings_files import Draft
+from ...bridges.settings.files import Draft
 from ...protocol.errors import HardwonError
 from ...protocol.runs import Start
 from ...protocol.settings import load_settings

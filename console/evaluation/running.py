@@ -72,7 +72,7 @@ def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:
 
 def _compile_our_parts() -> None:
     """Some installers leave that to the first use. Confined runs would each pay for it anew."""
-    modules = ("mcp", "hardwon.bridges.mcp.server", "hardwon.console.commands.hosts")
+    modules = ("mcp", "hardwon.bridges.mcp.server", "hardwon.console.commands.install")
     if not all(spec and os.path.exists(spec.cached or "") for spec in map(find_spec, modules)):
         subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], check=False)
 

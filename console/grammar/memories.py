@@ -10,7 +10,7 @@ ID = "its beginning is enough"
 
 
 def add_to(commands: Commands) -> None:
-    search = commands.add("search", "reading.search", "search this project's memory")
+    search = commands.add("search", "search.search", "search this project's memory")
     search.add_argument(
         "query", nargs="+", type=text, metavar="QUERY", help="any text, such as an error"
     )
@@ -40,7 +40,7 @@ def add_to(commands: Commands) -> None:
         "--file", type=text, default="", metavar="PATH", help="only those that name it"
     )
 
-    show = commands.add("show", "reading.show", "show a memory with its sources and history")
+    show = commands.add("show", "search.show", "show a memory with its sources and history")
     show.add_argument("id", type=name, metavar="ID", help=ID)
     show.takes_ids("id", "mp")
 

@@ -26,19 +26,19 @@ def add_to(commands: Commands) -> None:
         ("install", "add Hardwon's hooks to a host's settings"),
         ("uninstall", "remove them again; the memory stays"),
     ):
-        hosts = commands.add(verb, f"hosts.{verb}", summary)
+        hosts = commands.add(verb, f"install.{verb}", summary)
         every = f"{', '.join(HOSTS)}; with none, it finds them and asks"
         hosts.add_argument("hosts", nargs="*", type=_host, metavar="HOST", help=every)
         hosts.add_argument("--project", action="store_true", help="for this repository only")
         hosts.add_argument("--dry-run", action="store_true", help="only print the changes")
         hosts.add_argument("--yes", action="store_true", help="do not ask")
     status = commands.add(
-        "status", "supervisor.status", "count this project's events, memories and effects"
+        "status", "status.status", "count this project's events, memories and effects"
     )
     status.add_argument(
         "--days", type=limit, default=7, metavar="N", help="effects of the last N days; default: 7"
     )
-    commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
+    commands.add("stop", "status.stop", "stop the supervisor; the next hook starts it again")
     tail = commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
     add_options(tail, _host)
     doctor = commands.add("doctor", "doctor.doctor", "check the hosts, the store and the memories")

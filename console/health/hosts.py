@@ -11,15 +11,15 @@ from pathlib import Path
 from msgspec import json
 
 from ...bridges.hosts import HOSTS
-from ...bridges.settings_files import Draft
+from ...bridges.settings.files import Draft
 from ...protocol.errors import HardwonError
 from ...protocol.messages import PROBE, Status
 from ...protocol.text import ago, count, one_line
 from ...storage import upkeep
-from .. import installation
 from ..home import database_file
-from ..hook_command import install_client, is_client_in_place, setup_for
-from ..installation import Site
+from ..install import installation
+from ..install.hook_command import install_client, is_client_in_place, setup_for
+from ..install.installation import Site
 from ..maintenance import read_only
 from . import Finding, advice, fault, ok
 

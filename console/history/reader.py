@@ -33,8 +33,8 @@ from ...storage.opening import connect
 from ..client import Client
 from ..helper_process import begin_as_helper
 from ..home import database_file
-from ..replay import Progress, replay
 from . import git, texts
+from .replay import Progress, replay
 from .sections import Sections
 
 log = logging.getLogger(__name__)

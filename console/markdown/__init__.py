@@ -1,1 +1,1 @@
-"""The Markdown export."""
+"""Markdown in a project: the export, and the files that instruct its agents."""

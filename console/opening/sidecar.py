@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import DecodeError, Struct, json
 
 from ...bridges import antigravity, panel
-from ...bridges.past import path_of
+from ...bridges.transcripts.reading import path_of
 from ...protocol import paths
 from ...protocol.errors import HardwonError
 from .. import upgrades

@@ -7,7 +7,7 @@ from ...protocol.runs import Run
 from ...protocol.skills import Candidate, Check, Comparison
 from ...protocol.text import date, one_line
 from ..colours import paint
-from . import standing
+from . import progress
 
 _GOOD = ("ok", "passed", "repaired")
 _BAD = ("failed", "refused", "revoked", "stopped")
@@ -34,7 +34,7 @@ def gate(candidate: Candidate) -> list[str]:
 
 
 def drifts(candidate: Candidate) -> str:
-    return "; ".join(standing.DRIFTS.get(each, each) for each in candidate.void)
+    return "; ".join(progress.DRIFTS.get(each, each) for each in candidate.void)
 
 
 def check(check: Check) -> list[str]:

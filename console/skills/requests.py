@@ -17,8 +17,8 @@ from ...protocol.skill_requests import (
     ShowSkill,
 )
 from ...protocol.skills import Skill
-from .. import sites
 from ..client import Client
+from ..install import sites
 
 
 def show(client: Client, name: str, with_locked: bool = False) -> Skill:

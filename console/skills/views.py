@@ -8,7 +8,7 @@ from ...protocol.skills import Candidate, Drafted, Episode, Skill, TestCase
 from ...protocol.text import count, date, one_line
 from .. import views
 from ..colours import paint
-from . import gate_views, standing
+from . import gate_views, progress
 from .gate_views import marked
 
 _NO_SKILLS = (
@@ -32,28 +32,28 @@ def heading(skill: Skill) -> str:
     if current := skill.current:
         state = "" if current.state == "active" else f", {marked(current.state)}"
         parts.append(f"version {current.revision}{state}")
-    if candidate := standing.candidate_of(skill):
+    if candidate := progress.candidate_of(skill):
         others = f" (and {len(skill.candidates) - 1} more)" * (len(skill.candidates) > 1)
-        gate = marked(standing.verdict(candidate))
+        gate = marked(progress.verdict(candidate))
         parts.append(f"candidate {paint(candidate.memory.id, 'cyan')}{others} · gate: {gate}")
     return " · ".join(parts)
 
 
 def next_step(skill: Skill) -> str:
-    step = standing.next_step(skill)
+    step = progress.next_step(skill)
     now = f"Now: {inline(skill.waiting).rstrip('.')}. " if skill.waiting else ""
     return f"{now}{step.text}: `{step.command}`" if step.command else f"{now}{step.text}."
 
 
 def text(body: Body) -> list[str]:
-    labelled = [("Description", body.conditions), *standing.intent_beside(body)]
+    labelled = [("Description", body.conditions), *progress.intent_beside(body)]
     head = [f"  {paint(f'{label}:', 'dim')} {inline(said)}" for label, said in labelled if said]
     return [*head, "", quoted(body.conclusion)]
 
 
 def difference(old: Body, new: Body) -> list[str]:
     lines: list[str] = []
-    for change, line in standing.difference(old, new):
+    for change, line in progress.difference(old, new):
         shown = quoted(line)[1:]
         match change:
             case "added":
@@ -83,13 +83,13 @@ def in_full(skill: Skill) -> list[str]:
     lines = [heading(skill)]
     if current := skill.current:
         lines += section(f"Version {current.revision}, {current.id}:", text(current.body))
-    if candidate := standing.candidate_of(skill):
+    if candidate := progress.candidate_of(skill):
         lines += proposed(skill, candidate)
         lines += ["", audience(candidate.memory), *[inline(candidate.note)] * bool(candidate.note)]
         sources = list(map(views.source_line, candidate.sources[:_LISTED]))
         lines += section(f"{count(len(candidate.sources), 'source')}:", sources)
         lines += gate_views.gate(candidate) + gate_views.repair(candidate)
-    others = [f"  {c.memory.id}  {marked(standing.verdict(c))}" for c in skill.candidates[1:]]
+    others = [f"  {c.memory.id}  {marked(progress.verdict(c))}" for c in skill.candidates[1:]]
     lines += section("Other candidates:", others)
     lines += section("Test cases:", test_cases(skill))
     lines += section("Episodes:", list(map(_episode_line, skill.episodes[:_LISTED])))

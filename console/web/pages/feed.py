@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from ....protocol.errors import HardwonError
 from ....protocol.news import Card, News
 from ....protocol.text import plain
-from ...following import follow
+from ...feed.following import follow
 from ..visit import Visit
 
 _REPLAYED_S = 600

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ....bridges.hosts import HOSTS
-from ....bridges.settings_files import Draft
+from ....bridges.settings.files import Draft
 from ....protocol.errors import HardwonError
 from ....protocol.insight import GetOverview, Overview
 from ....protocol.messages import ListStumbles, Stumble
-from ...next_step import sites_here
-from ...sites import Site
+from ...install.sites import Site
+from ...status.next_step import sites_here
 from ..visit import View, Visit
 
 _SPANS = (7, 30, 90)  # Days.

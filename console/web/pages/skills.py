@@ -12,7 +12,7 @@ from ....protocol.skill_requests import (
     ShowEpisode,
 )
 from ....protocol.skills import Drafted, Episode, Mined, Skill
-from ...skills import requests, standing
+from ...skills import progress, requests
 from ..visit import Done, View, Visit
 from .memory import decide
 
@@ -21,19 +21,19 @@ _COMPARED = 10  # Versions.
 
 def listing(visit: Visit) -> View:
     skills = visit.ask(ListSkills(), list[Skill])
-    return View("skills.html", {"skills": skills, "standing": standing})
+    return View("skills.html", {"skills": skills, "progress": progress})
 
 
 def detail(visit: Visit) -> View:
     skill = requests.show(visit.client, visit.id)
-    candidate = standing.candidate_of(skill)
-    is_ready = candidate and standing.valid_pass(candidate)
+    candidate = progress.candidate_of(skill)
+    is_ready = candidate and progress.valid_pass(candidate)
     return View(
         "skill.html",
         {
             "skill": skill,
             "candidate": candidate,
-            "standing": standing,
+            "progress": progress,
             "versions": list(enumerate(skill.versions, 1))[::-1][:_COMPARED],
             "to_write": requests.files_to_write(visit.client, skill.name) if is_ready else [],
         },

@@ -1,0 +1,1 @@
+"""What the bridges share in reading a hook's payload and in replying to it."""

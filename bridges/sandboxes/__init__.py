@@ -1,0 +1,1 @@
+"""Where the commands of a test case run, and what confines the agent of an evaluation."""

@@ -1,0 +1,1 @@
+"""What the bridges share in reading a host's transcripts."""

@@ -1,0 +1,1 @@
+"""What `hardwon admin`, `history review` and the Admin page share."""

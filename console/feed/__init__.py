@@ -1,0 +1,1 @@
+"""The live feed, as `hardwon tail` and the Live page follow it."""

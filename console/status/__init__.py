@@ -1,0 +1,1 @@
+"""What `hardwon` alone and `hardwon status` say of a project."""
