@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack, closing
 from unittest.mock import patch
 
-from hardwon.console.hook_command import setup_for
+from hardwon.console.install.hook_command import setup_for
 from hardwon.protocol.messages import Search
 from hardwon.storage import search
 from hardwon.storage.opening import connect
