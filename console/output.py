@@ -3,14 +3,11 @@
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from typing import TypeVar
 
 from msgspec import json
 
 from ..protocol.text import plain
-from .colours import for_terminal, is_terminal
-
-Choice = TypeVar("Choice", bound=str)
+from .colours import for_terminal
 
 
 def report(args: Namespace, data: object, *lines: str) -> None:
@@ -30,25 +27,6 @@ def say(args: Namespace, *lines: str) -> None:
 
 def write(*lines: str) -> None:
     print(for_terminal("\n".join(lines)), flush=True)
-
-
-def can_ask(args: Namespace) -> bool:
-    return not args.json and is_terminal(sys.stdin) and is_terminal(sys.stdout)
-
-
-def confirmed(args: Namespace, question: str) -> bool | None:
-    """None if there is nobody to ask."""
-    if not can_ask(args):
-        return None
-    print(f"{plain(question)} [y/N] ", end="", flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-def chosen(question: str, choices: tuple[Choice, ...]) -> Choice | None:
-    """The beginning of a choice is enough. None if the answer is none of them."""
-    print(f"{plain(question)} [{'/'.join(choices)}] ", end="", flush=True)
-    answer = sys.stdin.readline().strip().lower()
-    return next((each for each in choices if answer and each.startswith(answer)), None)
 
 
 def complain(message: str) -> None:

@@ -24,9 +24,10 @@ from ...protocol.settings import load_settings
 from ...protocol.spelling import none_of
 from ..admin import views
 from ..admin.reviewers import reviewer_from, terms_from
+from ..asking import confirmed, require_yes
 from ..client import Client
 from ..install import installation
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _POLL_S = 0.2
 _OF_ENABLE = ("provider", "endpoint", "model", *Terms.__struct_fields__)
@@ -115,8 +116,7 @@ def _enabling(args: Namespace, client: Client) -> EnableAdmin:
     terms = terms_from(args, policy.terms)
     if not args.yes:
         say(args, *views.consent(reviewers, terms, status.cap))
-        if not confirmed(args, "Allow that?"):
-            raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+        require_yes(args, "Allow that?")
         if args.publish is None and not policy.reviewers:
             terms = replace(terms, publish=bool(confirmed(args, _TIERS)))
     return EnableAdmin(reviewers=reviewers, terms=terms)

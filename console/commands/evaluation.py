@@ -11,13 +11,14 @@ from msgspec import to_builtins
 
 from ...actors.files import replace_file
 from ...protocol.errors import HardwonError, for_people_only
+from ..asking import require_yes
 from ..client import Client
 from ..evaluation import freezing, page, processes, running, views
 from ..evaluation.agent import Agent
 from ..evaluation.folder import AFRESH, Folder, hash_of, hash_of_file, write_json
 from ..evaluation.records import Frozen, Terms
 from ..evaluation.summary import Report, summarise
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _TOKENS_A_RUN = 300_000
 _AS_GIVEN = (
@@ -124,8 +125,7 @@ def _run(args: Namespace, folder: Folder, frozen: Frozen, agent: Agent) -> None:
     running.refuse_drift(frozen, agent)
     tokens = _TOKENS_A_RUN * len(slots) if args.tokens is None else args.tokens
     say(args, *views.plan(frozen, agent, len(slots), tokens), "")
-    if not (args.yes or confirmed(args, "Go ahead?")):
-        raise HardwonError("Nothing was spent. To go ahead, add --yes.")
+    require_yes(args, "Go ahead?", "Nothing was spent. To go ahead, add --yes.")
     try:
         for attempt in running.run_pending(folder, frozen, agent, tokens):
             say(args, views.progress(attempt, 2 * len(frozen.tasks) * frozen.terms.repeats))

@@ -14,10 +14,11 @@ from ...protocol.governance import Action, Changes, Erasure, Govern, Receipt
 from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from .. import views
+from ..asking import NOT_ERASED, require_yes
 from ..client import Client
 from ..markdown import places
 from ..note_files import check_length
-from ..output import confirmed, report, say
+from ..output import report, say
 from ..skills.requests import files_left, files_of
 from .notes import anchors
 
@@ -108,8 +109,7 @@ def forget(args: Namespace) -> None:
     if not args.yes:
         memory = client.about_project(Show(id=args.id), Dossier).memory
         say(args, views.in_full(memory), *[_FOR_THE_TEAM] * (memory.scope == "team"))
-        if not confirmed(args, "Erase this for good, with each event that holds its text?"):
-            raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
+        require_yes(args, "Erase this for good, with each event that holds its text?", NOT_ERASED)
     waiting = "Erasing it. Meanwhile hooks spool their events."
     receipt, erasure, copies = erase(
         client, _request(args, "forget"), lambda receipt: say(args, receipt_line(receipt), waiting)

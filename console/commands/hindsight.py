@@ -15,12 +15,13 @@ from ...protocol.hindsight import MOST_ATTEMPTS, named
 from ...protocol.text import ago, count, digest, one_line
 from ...storage import hindsight as stored
 from ...storage import outbox, targets
+from ..asking import require_yes
 from ..client import Client
 from ..exchange import hindsight as syncing
 from ..exchange import hindsight_bank as banks
 from ..exchange import hindsight_documents as documents
 from ..exchange.session import Session, open_session
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _VERBS_OF = {
     "url": ["enable"],
@@ -82,8 +83,9 @@ def _enable(args: Namespace, session: Session) -> None:
             say(args, f"The bank is created, with {banks.in_words(banks.WITHOUT_MODEL)}.")
         elif changes:
             say(args, f"The bank gets {banks.in_words(changes)}, for all who write to it.")
-        if not args.yes and not confirmed(args, "Go ahead?"):
-            raise HardwonError("Nothing was sent. See it with --dry-run; to go ahead, add --yes.")
+        require_yes(
+            args, "Go ahead?", "Nothing was sent. See it with --dry-run; to go ahead, add --yes."
+        )
         if changes is None and bank.settings() is None:  # It may have been made meanwhile.
             bank.create(banks.WITHOUT_MODEL)
         elif changes:
@@ -157,8 +159,8 @@ def _disable(args: Namespace, session: Session) -> None:
         _show(args, target, documents.Preview([], copied if args.delete else []))
         return
     question = f"Delete {count(len(copied), 'document')} from the {named(target)}?"
-    if args.delete and copied and not args.yes and not confirmed(args, question):
-        raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+    if args.delete and copied:
+        require_yes(args, question)
     syncing.switch_off(session, target)
     with session.alone("hindsight"):  # A sync that is under way ends after its present write.
         copied = stored.copied(session.db, session.project)

@@ -13,12 +13,13 @@ from ...protocol.batches import Absorbed, Account, GetAbsorbed, ListBatches, Sta
 from ...protocol.errors import HardwonError
 from ...protocol.messages import ManageJobs, Status
 from ...protocol.text import count
+from ..asking import require_yes
 from ..client import Client
 from ..history import views
 from ..history.survey import Limits, Plan, Survey
 from ..history.waiting import wait_for
 from ..home import holds_many_projects
-from ..output import complain, confirmed, report, say
+from ..output import complain, report, say
 from . import stumbles
 from .history_review import review
 
@@ -73,8 +74,11 @@ def _absorb(args: Namespace, client: Client) -> None:
     if plan.items or plan.outdated or not finished:
         say(args, *_plan_lines(args, plan))
     if plan.items or plan.outdated:
-        if not args.yes and not confirmed(args, "Read this now? No model is called."):
-            raise HardwonError("Nothing new was read. To go ahead, add --yes.")
+        require_yes(
+            args,
+            "Read this now? No model is called.",
+            "Nothing new was read. To go ahead, add --yes.",
+        )
         id_, items = f"b_{os.urandom(5).hex()}", plan.items + plan.outdated
         client.about_project(StartBatch(id=id_, items=items, left_out=plan.left_out), object)
         finished.append(_wait_for(args, client, id_, plan))

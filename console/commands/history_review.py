@@ -11,10 +11,11 @@ from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
 from ...protocol.text import count
 from ..admin.reviewers import describe, reviewer_from, terms_from
+from ..asking import require_yes
 from ..client import Client
 from ..history import views
 from ..install import installation
-from ..output import confirmed, report, say
+from ..output import report, say
 from . import admin
 
 
@@ -41,8 +42,7 @@ def review(args: Namespace, client: Client) -> None:
         return
     if not args.yes:
         say(args, *_consent(asked))
-        if not confirmed(args, "Allow that?"):
-            raise HardwonError("Nothing was sent. To go ahead, add --yes.")
+        require_yes(args, "Allow that?", "Nothing was sent. To go ahead, add --yes.")
     client.settle()
     asked = replace(asked, reviewer=replace(asked.reviewer, since=time.time()))
     admin.order(client, ReviewBatch(review=asked, dry_run=False))

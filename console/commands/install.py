@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ...bridges.hosts import HOSTS
 from ...protocol.errors import HardwonError, for_people_only
+from ..asking import require_yes
 from ..client import Client, caller
 from ..home import data_folder
 from ..install import installation
 from ..install.installation import Site
 from ..opening import desktop
 from ..opening.consoles import Consoles
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _SUGGESTION = "To learn from a project's past, with no model, run `hardwon history absorb` there."
 
@@ -93,8 +94,12 @@ def _change(args: Namespace, home: Path, sites: list[Site], wanted: bool) -> Non
             report(args, {"hosts": shown}, "Nothing was changed.")
             return
         names = ", ".join(str(site) for site, changes in planned.items() if changes)
-        if names and not args.yes and not confirmed(args, f"Make these changes for {names}?"):
-            raise HardwonError("Nothing was changed. To go ahead, name the hosts or add --yes.")
+        if names:
+            require_yes(
+                args,
+                f"Make these changes for {names}?",
+                "Nothing was changed. To go ahead, name the hosts or add --yes.",
+            )
     if wanted:
         desktop.note(home)
     else:

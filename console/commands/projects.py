@@ -10,8 +10,9 @@ from ...protocol.exchange import TO_RESUME
 from ...protocol.messages import ListProjects, Pause, Project
 from ...protocol.text import count
 from .. import withdrawals
+from ..asking import NOT_ERASED, require_yes
 from ..client import Client
-from ..output import confirmed, report, say
+from ..output import report, say
 
 
 def switch(args: Namespace) -> None:
@@ -89,8 +90,7 @@ def _forget(args: Namespace, client: Client, project: Project) -> None:
     if not args.yes:
         empty = "To remove its documents from {}, first run `hardwon hindsight disable --delete`."
         say(args, _line(project), *map(empty.format, banks))
-        if not confirmed(args, "Erase all that Hardwon has of this project?"):
-            raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
+        require_yes(args, "Erase all that Hardwon has of this project?", NOT_ERASED)
     client.settle()
     with transaction(client) as db:
         upkeep.delete_project(db, project.id)

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from msgspec import structs
 
-from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.errors import for_people_only
 from ...protocol.releases import (
     BeginRollback,
     Compare,
@@ -17,9 +17,10 @@ from ...protocol.releases import (
     Release,
     SwitchDaily,
 )
+from ..asking import require_yes
 from ..client import Client
 from ..markdown import places
-from ..output import confirmed, report, say
+from ..output import report, say
 from ..releases import requests, views
 
 _PRINTED = 20  # Of each kind, without --all.
@@ -120,8 +121,11 @@ def _rollback(args: Namespace, client: Client) -> None:
     else:
         if not args.yes:
             say(args, *lines)
-            if not confirmed(args, f"Roll back to {views.in_short(target)}?"):
-                raise HardwonError("Nothing was changed. To roll back, add --yes.")
+            require_yes(
+                args,
+                f"Roll back to {views.in_short(target)}?",
+                "Nothing was changed. To roll back, add --yes.",
+            )
         undo = client.about_project(BeginRollback(release=target.id), str)
         # Only what the preview named: the person has not seen what came since.
         changes = [change for change in compared.changes if change.id in doable]

@@ -11,8 +11,9 @@ from ...protocol.memory import Intent
 from ...protocol.skill_requests import DraftSkill, MineSkills
 from ...protocol.skills import Drafted, Mined, Skill
 from ...protocol.text import count
+from ..asking import can_ask, chosen
 from ..client import Client
-from ..output import can_ask, chosen, report, say, write
+from ..output import report, say, write
 from ..skills import requests, views
 from .skills_trials import follow
 

@@ -4,8 +4,9 @@ from argparse import Namespace
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.skills import Skill
+from ..asking import confirmed, require_yes
 from ..client import Client
-from ..output import confirmed, report, say
+from ..output import report, say
 from ..skills import gate_views, progress, requests, views
 from .skills_trials import no_pass
 
@@ -34,8 +35,11 @@ def promote(args: Namespace, client: Client) -> None:
             f"Nothing was promoted. The gate asks you to review its {asked} "
             f"({findings.rstrip('.')}). To accept that, add --accept-review."
         )
-    if not (args.yes or confirmed(args, "Promote it, so that this project's agents follow it?")):
-        raise HardwonError("Nothing was promoted. To go ahead, add --yes.")
+    require_yes(
+        args,
+        "Promote it, so that this project's agents follow it?",
+        "Nothing was promoted. To go ahead, add --yes.",
+    )
     _report(args, requests.promote(client, candidate.memory.id, gate.id, reviewed=bool(asked)))
 
 
@@ -49,8 +53,7 @@ def roll_back(args: Namespace, client: Client) -> None:
     say(
         args, f"From version {current.revision} of {skill.name} back to version {to}:", *changes, ""
     )
-    if not (args.yes or confirmed(args, f"Make that version {current.revision + 1}?")):
-        raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+    require_yes(args, f"Make that version {current.revision + 1}?")
     _report(args, requests.roll_back(client, skill.name, current.revision, to, args.reason or ""))
 
 

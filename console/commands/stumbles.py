@@ -10,9 +10,10 @@ from ...protocol.governance import Govern
 from ...protocol.messages import ListStumbles, Stumble
 from ...protocol.notes import Note
 from ...protocol.text import count
+from ..asking import can_ask
 from ..client import Client, run_by_agent
 from ..markdown import instruction_files
-from ..output import can_ask, report, say
+from ..output import report, say
 from ..system import read_key
 from .notes import store
 

@@ -23,9 +23,10 @@ from ...protocol.tasks import (
     UpdateTask,
 )
 from ...protocol.text import ago, date
+from ..asking import confirmed
 from ..client import Client
 from ..install import installation
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _STATUSES: dict[str, TaskStatus] = {"pause": "paused", "resume": "active", "cancel": "cancelled"}
 _NO_TASK = "No task is declared here. Declare one with `hardwon task set GOAL`."

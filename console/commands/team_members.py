@@ -9,9 +9,10 @@ from ...bridges.hub import connecting, projects
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import SetTarget, Target
 from ...protocol.text import count
+from ..asking import require_yes
 from ..exchange import remotes, team, views
 from ..exchange.session import Session
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _LISTED = 10
 _LONGEST_NAME = 300
@@ -74,8 +75,11 @@ def leave(args: Namespace, session: Session) -> None:
     target = team.joined(session)
     if (due := session.standing(target).due) and not args.yes:
         say(args, f"{count(due, 'change')} did not reach the team yet. Try `hardwon team sync`.")
-        if not confirmed(args, "Leave all the same?"):
-            raise HardwonError(f"Not left, with {count(due, 'change')} unsent. Sync, or add --yes.")
+        require_yes(
+            args,
+            "Leave all the same?",
+            f"Not left, with {count(due, 'change')} unsent. Sync, or add --yes.",
+        )
     off = replace(target, is_on=False, rule=())
     with session.alone("team"):
         session.ask(SetTarget(target=off, sets_teammates_aside=not args.keep), object)

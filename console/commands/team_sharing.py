@@ -14,10 +14,11 @@ from ...protocol.memory import Memory
 from ...protocol.spelling import none_of
 from ...protocol.text import count
 from ...storage import memories, outbox
+from ..asking import require_yes
 from ..exchange import team, views
 from ..exchange.departures import change_for
 from ..exchange.session import Session
-from ..output import confirmed, report, say
+from ..output import report, say
 from ..skills import requests
 from ..views import in_full, memory_line
 
@@ -53,8 +54,7 @@ def rule(args: Namespace, session: Session) -> None:
         now = f"That is {count(len(new), 'memory', 'memories')} now, and each later one."
         say(args, views.rule(target), now, *map(memory_line, new[-_LISTED:]))
         say(args, *["--dry-run prints all that would leave."] * bool(new))
-        if not confirmed(args, f"Send them to {target.label}?"):
-            raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+        require_yes(args, f"Send them to {target.label}?")
     else:
         say(args, views.rule(target))
     session.ask(SetTarget(target=target), object)
@@ -79,8 +79,11 @@ def install(args: Namespace, session: Session) -> None:
     if not args.yes:
         files = ", ".join(requests.files_to_write(client, skill.body.title))
         say(args, in_full(skill), "", "It has passed no test on this machine.")
-        if not confirmed(args, f"Write it to {files}, for your agents to follow?"):
-            raise HardwonError("Nothing was installed. To go ahead, add --yes.")
+        require_yes(
+            args,
+            f"Write it to {files}, for your agents to follow?",
+            "Nothing was installed. To go ahead, add --yes.",
+        )
     request = InstallSkill(
         id=skill.id,
         revision=skill.revision,
