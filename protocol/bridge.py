@@ -36,14 +36,18 @@ class Files(Protocol):
         """None removes it."""
         ...
 
-    def edit_json(
-        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
-    ) -> None:
-        """`shape` is what the file must be for `change` to work.
+    def read_json(self, file: Path, shape: type = dict, strict: bool = False) -> Settings:
+        """`shape` is what the file must be. Empty if there is no such file.
 
         `strict` is for a host that takes neither comments nor trailing commas.
         """
         ...
+
+    def read_toml(self, file: Path) -> Settings: ...
+
+    def edit_json(
+        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
+    ) -> None: ...
 
     def edit_toml(self, file: Path, change: Callable[[Settings], None]) -> None: ...
 

@@ -120,8 +120,7 @@ class Antigravity:
             files.write(_plugin(None) / "sidecars/panel/sidecar.json", setup and _sidecar(setup))
 
     def installed_hook(self, files: Files, project: Path | None) -> list[str]:
-        settings: Settings = {}
-        files.edit_json(_settings(project) / "hooks.json", _Hooks, settings.update)
+        settings = files.read_json(_settings(project) / "hooks.json", _Hooks)
         ours: Settings = settings.get("hardwon") or {}
         lines = [handler.get("command", "") for handler in ours.get("PreInvocation", [])]
         return through_shell(lines[0]) if lines else []

@@ -109,8 +109,7 @@ class ClaudeCode(CommandHooks):
         files.write(command, setup and _console_command(setup))
 
     def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
-        settings: Settings = {}
-        files.edit_json(self.hooks_file(project), dict, settings.update, strict=True)
+        settings = files.read_json(self.hooks_file(project), strict=True)
         is_off = settings.get("disableAllHooks")
         return f"Remove `disableAllHooks` from {self.hooks_file(project)}." if is_off else ""
 

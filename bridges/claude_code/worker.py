@@ -8,7 +8,8 @@ from msgspec import Struct
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import HostWorker, add_json, logins, matching, read_json, table, variables
+from ..headless.working import HostWorker, add_json, logins, matching, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -41,7 +42,7 @@ class ClaudeCode(HostWorker):
     )
 
     def service(self, model: str) -> Service:
-        theirs = read_json(BRIDGE.folder() / "settings.json")
+        theirs = Draft().read_json(BRIDGE.folder() / "settings.json")
         set_there = matching(table(theirs, "env"), *_VARIABLES)
         given = variables(*_VARIABLES) | {name: str(value) for name, value in set_there.items()}
         return Service(

@@ -62,7 +62,7 @@ class Codex(CommandHooks):
 
     def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
         hooks, entry = self.hooks_file(project), setup and server_entry(setup)
-        files.edit_json(hooks, dict, lambda _: None, strict=True)  # Refuse what Codex would.
+        files.read_json(hooks, strict=True)  # Refuse what Codex would.
         self.set_hooks(files, setup, project)
         files.edit_toml(
             hooks.with_name("config.toml"), lambda c: put(c, "mcp_servers", "hardwon", entry)

@@ -5,13 +5,12 @@ import json
 import re
 from pathlib import Path
 
-from ...protocol.bridge import Files, Settings
+from ...protocol.bridge import Files
 from ..settings.hook_groups import Hook, our_hooks
 
 
 def trusts_our_hooks(files: Files, config: Path, hooks_file: Path) -> bool:
-    settings: Settings = {}
-    files.edit_toml(config, settings.update)
+    settings = files.read_toml(config)
     accepted = settings.get("hooks", {}).get("state", {})
     return all(
         accepted.get(key_of(hook, hooks_file), {}).get("trusted_hash") == hash_of(hook)

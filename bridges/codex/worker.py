@@ -45,8 +45,7 @@ class Codex(HostWorker):
     )
 
     def service(self, model: str) -> Service:
-        theirs: Settings = {}
-        Draft().edit_toml(BRIDGE.folder() / "config.toml", theirs.update)
+        theirs = Draft().read_toml(BRIDGE.folder() / "config.toml")
         settings, name = matching(theirs, *_CARRIED), str(theirs.get("model_provider"))
         if chosen := table(theirs, "model_providers", name):
             settings["model_providers"] = {name: chosen}

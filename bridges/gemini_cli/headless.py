@@ -119,8 +119,7 @@ def _folder(place: RunPlace) -> Path:
 
 def _default_model(place: RunPlace) -> str:
     """`auto` would first pay another model to read the packet, and may fall back on a third."""
-    settings: Settings = {}
-    Draft().edit_json(_folder(place) / "settings.json", _Settings, settings.update)
+    settings = Draft().read_json(_folder(place) / "settings.json", _Settings)
     model: Settings = settings.get("model") or {}
     name: str = place.environment.get("GEMINI_MODEL") or model.get("name") or "auto"
     return "pro" if name.startswith("auto") else name

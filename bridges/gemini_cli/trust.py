@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, convert, field
 
-from ...protocol.bridge import Files, Settings
+from ...protocol.bridge import Files
 
 
 class _Switch(Struct):
@@ -27,7 +27,7 @@ class _Settings(Struct, rename="camel"):
 
 def why_untrusted(files: Files, folder: Path, checkout: Path) -> str:
     places = (folder / "settings.json", checkout / ".gemini/settings.json")
-    users, projects = (convert(_read(files, file, _Settings), _Settings) for file in places)
+    users, projects = (convert(files.read_json(file, _Settings), _Settings) for file in places)
     switched_on = False
     for file, settings in zip(places[::-1], (projects, users), strict=True):
         switched_on = switched_on or settings.hooks_config.enabled  # The project has the last word.
@@ -44,15 +44,9 @@ def _is_trusted(files: Files, folder: Path, checkout: Path) -> bool:
     if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
     file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or folder / "trustedFolders.json"
-    answers = _read(files, Path(file), dict)
+    answers = files.read_json(Path(file))
     for name in sorted(answers, key=len, reverse=True):  # The longest that applies is the one.
         covered = Path(name).parent if answers[name] == "TRUST_PARENT" else Path(name)
         if checkout.resolve().is_relative_to(covered.resolve()):
             return answers[name] in ("TRUST_FOLDER", "TRUST_PARENT")
     return False
-
-
-def _read(files: Files, file: Path, shape: type) -> Settings:
-    settings: Settings = {}
-    files.edit_json(file, shape, settings.update)
-    return settings

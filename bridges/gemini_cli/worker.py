@@ -5,7 +5,8 @@ from msgspec import Struct
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import HostWorker, add_json, logins, read_json, table, variables
+from ..headless.working import HostWorker, add_json, logins, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -33,7 +34,7 @@ class GeminiCli(HostWorker):
     login_advice: str = "Set GEMINI_API_KEY; a login in the system's keyring does not reach a run."
 
     def service(self, model: str) -> Service:
-        theirs = read_json(BRIDGE.folder() / "settings.json")
+        theirs = Draft().read_json(BRIDGE.folder() / "settings.json")
         given = variables("GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_*")
         auth = table(theirs, "security", "auth")
         return Service(

@@ -61,12 +61,6 @@ def logins(folder: Path, place: str, *names: str) -> dict[str, Path]:
     return {f"{place}/{name}": folder / name for name in names if (folder / name).is_file()}
 
 
-def read_json(file: Path) -> Settings:
-    settings: Settings = {}
-    Draft().edit_json(file, dict, settings.update)
-    return settings
-
-
 def add_json(file: Path, more: Mapping[str, Any]) -> None:
     draft = Draft()
     draft.edit_json(file, dict, lambda settings: settings.update(more))

@@ -10,7 +10,8 @@ from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service, Work
 from ..headless import Headless
 from ..headless.texts import records
-from ..headless.working import HostWorker, leaves, logins, matching, read_json, table, variables
+from ..headless.working import HostWorker, leaves, logins, matching, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import INLINE, PROVIDER, inline_config
 
@@ -32,8 +33,10 @@ class OpenCode(HostWorker):
     def service(self, model: str) -> Service:
         theirs: Settings = {}
         for name in ("opencode.json", "opencode.jsonc"):
-            theirs |= read_json(BRIDGE.folder() / name)
-        theirs |= read_json(Path(file)) if (file := os.environ.get("OPENCODE_CONFIG")) else {}
+            theirs |= Draft().read_json(BRIDGE.folder() / name)
+        theirs |= (
+            Draft().read_json(Path(file)) if (file := os.environ.get("OPENCODE_CONFIG")) else {}
+        )
         theirs |= inline_config(os.environ)
         default = str(theirs.get("model", ""))
         name = (model or default).partition("/")[0]

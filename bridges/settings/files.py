@@ -52,17 +52,27 @@ class Draft:
         after = None if text is None else bom + text.encode(errors="backslashreplace")
         self._files[file] = change._replace(after=after)
 
-    def edit_json(
-        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
-    ) -> None:
+    def read_json(self, file: Path, shape: type = dict, strict: bool = False) -> Settings:
         text = self.read(file)
         with _naming(file):
             settings = json_text.read(text, strict)
             msgspec.convert(settings, shape)
+        return settings
+
+    def read_toml(self, file: Path) -> Settings:
+        settings: Settings = {}
+        self.edit_toml(file, settings.update)  # So that it takes just what an edit would.
+        return settings
+
+    def edit_json(
+        self, file: Path, shape: type, change: Callable[[Settings], None], strict: bool = False
+    ) -> None:
+        settings = self.read_json(file, shape, strict)
+        with _naming(file):
             before = copy.deepcopy(settings)
             change(settings)
             if settings != before:
-                self.write(file, json_text.rewrite(text, settings))
+                self.write(file, json_text.rewrite(self.read(file), settings))
 
     def edit_toml(self, file: Path, change: Callable[[Settings], None]) -> None:
         import tomlkit  # Here, because few commands edit any.

@@ -34,8 +34,7 @@ def set_our_hooks(files: Files, file: Path, ours: dict[str, list[Settings]]) -> 
 
 
 def our_hooks(files: Files, file: Path) -> list[Hook]:
-    settings: Settings = {}
-    files.edit_json(file, _WithHooks, settings.update)
+    settings = files.read_json(file, _WithHooks)
     return [
         Hook(event, (group_at, handler_at), group.get("matcher", ""), handler)
         for event, groups in settings.get("hooks", {}).items()
