@@ -68,7 +68,7 @@ class Antigravity(Headless):
         arguments = [
             *(f"--agent={agent.NAME}", "--input-format=stream-json", "--output-format=stream-json"),
             *("--disable-slash-commands", f"--print-timeout={inquiry.limit_s:.0f}s"),
-            *model_option(inquiry),
+            *model_option(inquiry.model),
         ]
         text = "Instructions:\n" + with_schema(inquiry).replace("@", r"\@") + prompt_for(inquiry)
         message = {"event": "user", "message": {"content": [{"type": "text", "text": text}]}}

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ...protocol.errors import UNKNOWN_CONVERSATION, UnreadablePayload
 from ...protocol.events import AnyActivity, Edit, Edited, Ran, Read, Unrecognised
+from ..hooks.edits import from_texts
 from ..hooks.payloads import decode
 from .steps import Call, Step
 
@@ -48,8 +49,8 @@ def read_tool(tool: str, arguments: Arguments, result: Step) -> AnyActivity | No
         case "read_file" | "view_file":
             return Read(path=path)
         case "write_file" | "write_to_file":
-            lines = text_of(arguments, "Content", "CodeContent").splitlines()
-            return Edited(edits=(Edit(path=path, added=tuple(lines), created=True),))
+            text = text_of(arguments, "Content", "CodeContent")
+            return Edited(edits=(from_texts(path, "", text, created=True),))
         case "edit_file" | "replace_file_content" | "multi_replace_file_content":
             return Edited(edits=(_read_replacement(path, arguments),))
         case _:

@@ -4,7 +4,7 @@ from msgspec import Struct, json
 
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
+from ..headless.texts import model_option, records
 from ..headless.working import HostWorker, variables
 from .headless import PROVIDER
 
@@ -30,7 +30,7 @@ class Antigravity(HostWorker):
         arguments = [
             *("--input-format=stream-json", "--output-format=stream-json", "--print-timeout=24h"),
             *("--disable-slash-commands", "--dangerously-skip-permissions"),
-            *[f"--model={assignment.model}"] * bool(assignment.model),
+            *model_option(assignment.model),
         ]
         content = [{"type": "text", "text": assignment.prompt}]
         message = {"event": "user", "message": {"content": content}}

@@ -84,7 +84,7 @@ class ClaudeCode(Headless):
             f"--settings={place.write('settings.json', settings)}",
             f"--system-prompt-file={place.write('instructions.md', inquiry.instructions)}",
             f"--json-schema={json.encode(inquiry.schema).decode()}",
-            *model_option(inquiry),
+            *model_option(inquiry.model),
         ]
         return Command(arguments, variables, prompt_for(inquiry))
 

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 
 from ...protocol.events import Interrupted
 from ..hooks.command_hooks import Seen
-from ..transcripts.reading import read_tail
+from ..transcripts.reading import last_records
 
 _MARK = b'"text":"[Request interrupted by user'  # Inside a string, its quotes would be escaped.
 _TAIL = 2**17
@@ -19,12 +19,7 @@ class _Record(Struct):
 
 
 def last_in(transcript: str | None) -> list[Seen]:
-    tail = read_tail(transcript, _TAIL)
-    for line in reversed(tail.split(b"\n")) if _MARK in tail else ():
-        try:
-            record = json.decode(line, type=_Record) if _MARK in line else None
-        except (DecodeError, UnicodeError, RecursionError):
-            continue
-        if record and record.type == "user":
+    for record in last_records(transcript, _TAIL, _MARK, _Record):
+        if record.type == "user":
             return [Seen(record.uuid, Interrupted(), record.timestamp.timestamp())]
     return []

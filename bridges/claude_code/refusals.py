@@ -2,9 +2,9 @@
 
 import re
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 
-from ..transcripts.reading import read_tail
+from ..transcripts.reading import last_records
 
 _SAID = re.compile(
     r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"
@@ -32,20 +32,10 @@ def words_in(result: str) -> str:
 
 def in_transcript(transcript: str | None) -> dict[str, str]:
     """By call. No hook fires for a refusal, so they are looked for when a turn ends."""
-    tail = read_tail(transcript, _TAIL)
-    said: dict[str, str] = {}
-    for line in tail.split(b"\n") if b"user said:" in tail else ():
-        try:
-            blocks = (
-                json.decode(line, type=_Record).message.content if b"user said:" in line else []
-            )
-        except (DecodeError, UnicodeError, RecursionError):
-            continue
-        for block in blocks:
-            if (
-                block.is_error
-                and isinstance(block.content, str)
-                and (words := words_in(block.content))
-            ):
-                said[block.tool_use_id] = words
-    return said
+    newest_first = [*last_records(transcript, _TAIL, b"user said:", _Record)]
+    blocks = (block for record in reversed(newest_first) for block in record.message.content)
+    return {
+        block.tool_use_id: words
+        for block in blocks
+        if block.is_error and isinstance(block.content, str) and (words := words_in(block.content))
+    }

@@ -5,8 +5,9 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...protocol.events import Edit, Edited, Ran
+from ...protocol.events import Edited, Ran
 from ..hooks.command_hooks import Payload
+from ..hooks.edits import from_diff, from_texts
 from ..hooks.payloads import decode
 
 _EXIT_CODE = re.compile(r"Exit code (-?\d+)\n?")
@@ -64,37 +65,28 @@ def read_failed_command(payload: Payload) -> Ran:
     command, output = decode(payload.tool_input, _Command), payload.error or ""
     if code := _EXIT_CODE.match(output):
         output = output[code.end() :]
-    interrupted = payload.is_interrupt or _INTERRUPTED.match(output)
-    timed_out = output.startswith("Command timed out")
-    denied = not code or _DENIED.match(output)  # With no exit code, it never ran.
-    return Ran(
+    ran = Ran(
         command=command.command,
         output=output,
         exit_code=int(code[1][:9]) if code else None,
-        cut_short="timed out"
-        if timed_out
-        else "interrupted"
-        if interrupted
-        else "denied"
-        if denied
-        else None,
         elevated=command.dangerously_disable_sandbox,
     )
+    if output.startswith("Command timed out"):
+        return replace(ran, cut_short="timed out")
+    if payload.is_interrupt or _INTERRUPTED.match(output):
+        return replace(ran, cut_short="interrupted")
+    if not code or _DENIED.match(output):  # With no exit code, it never ran.
+        return replace(ran, cut_short="denied")
+    return ran
 
 
 def read_edit(payload: Payload) -> Edited:
     change = decode(payload.tool_input, _Change)
     patch = decode(payload.tool_response, _Patch)
+    path = change.file_path or change.notebook_path
+    created = change.content is not None and patch.type != "update"
     if lines := [line for hunk in patch.structured_patch for line in hunk.lines]:
-        removed = [line[1:] for line in lines if line.startswith("-")]
-        added = [line[1:] for line in lines if line.startswith("+")]
+        edit = from_diff(path, lines, created)
     else:
-        removed = change.old_string.splitlines()
-        added = (change.content or change.new_string).splitlines()
-    edit = Edit(
-        path=change.file_path or change.notebook_path,
-        removed=tuple(removed),
-        added=tuple(added),
-        created=change.content is not None and patch.type != "update",
-    )
+        edit = from_texts(path, change.old_string, change.content or change.new_string, created)
     return Edited(edits=(edit,))

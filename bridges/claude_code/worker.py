@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
+from ..headless.texts import model_option, records
 from ..headless.working import HostWorker, add_json, logins, matching, table, variables
 from ..settings.files import Draft
 from . import BRIDGE
@@ -68,7 +68,7 @@ class ClaudeCode(HostWorker):
             *("--print", "--output-format=stream-json", "--verbose"),
             *("--permission-mode=acceptEdits", "--allowedTools=Bash"),
             "--disallowedTools=WebFetch,WebSearch,Agent,Task,Workflow,ScheduleWakeup",
-            *[f"--model={assignment.model}"] * bool(assignment.model),
+            *model_option(assignment.model),
         ]
         return Launch(arguments, dict.fromkeys(_SWITCHES, "1"), assignment.prompt)
 

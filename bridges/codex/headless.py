@@ -99,7 +99,7 @@ class Codex(Headless):
             f"--output-schema={place.write('schema.json', inquiry.schema)}",
             *features,
             *(f"--config={setting}" for setting in settings),
-            *model_option(inquiry),
+            *model_option(inquiry.model),
             "-",
         ]
         return Command(arguments, {}, prompt_for(inquiry))

@@ -6,6 +6,7 @@ import re
 from msgspec import Struct
 
 from ...protocol.events import Edit, Edited
+from ..hooks.edits import from_diff, from_texts
 
 _FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+?)\r?$")
 _MOVE = re.compile(r"(?m)^\*\*\* Move to: (.+?)\r?$")
@@ -32,25 +33,16 @@ def read_patch(patch: str, cwd: str) -> Edited:
     edits: list[Edit] = []
     for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         moved = _MOVE.search(body)
-        edits.append(_edit(os.path.join(cwd, moved[1] if moved else path), body, verb == "Add"))
+        file = os.path.join(cwd, moved[1] if moved else path)
+        edits.append(from_diff(file, body.splitlines(), created=verb == "Add"))
     return Edited(edits=tuple(edits))
 
 
 def read_changes(changes: dict[str, FileChange]) -> Edited:
     edits = (
-        Edit(path=path, added=tuple(change.content.splitlines()), created=True)
+        from_texts(path, "", change.content, created=True)
         if change.type == "add"
-        else _edit(change.move_path or path, change.unified_diff, created=False)
+        else from_diff(change.move_path or path, change.unified_diff.splitlines(), created=False)
         for path, change in sorted(changes.items())
     )
     return Edited(edits=tuple(edits))
-
-
-def _edit(path: str, diff: str, created: bool) -> Edit:
-    lines = diff.splitlines()
-    return Edit(
-        path=path,
-        removed=tuple(line[1:] for line in lines if line.startswith("-")),
-        added=tuple(line[1:] for line in lines if line.startswith("+")),
-        created=created,
-    )

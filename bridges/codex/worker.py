@@ -7,7 +7,7 @@ from msgspec import Struct
 from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
+from ..headless.texts import model_option, records
 from ..headless.working import HostWorker, leaves, logins, matching, table, variables
 from ..settings.files import Draft
 from ..settings.hook_groups import our_hooks
@@ -74,8 +74,7 @@ class Codex(HostWorker):
         draft.edit_toml(folder / "config.toml", lambda config: config.update(settings))
         draft.commit()
         sandbox = "workspace-write" if assignment.is_sandboxed else "danger-full-access"
-        model = [f"--model={assignment.model}"] * bool(assignment.model)
-        arguments = ["exec", "--json", f"--sandbox={sandbox}", *model, "-"]
+        arguments = ["exec", "--json", f"--sandbox={sandbox}", *model_option(assignment.model), "-"]
         return Launch(arguments, {}, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:

@@ -8,7 +8,6 @@ from msgspec import Struct, field
 from ...protocol.errors import UNKNOWN_CONVERSATION
 from ...protocol.events import (
     AnyActivity,
-    Edit,
     Edited,
     Interrupted,
     Loaded,
@@ -18,6 +17,7 @@ from ...protocol.events import (
     Stopped,
     Unrecognised,
 )
+from ..hooks.edits import from_texts
 from ..hooks.payloads import convert
 from ..hooks.plugins import Block, Call, Where, folder_of_skill, text_in
 
@@ -138,10 +138,6 @@ def _file(call: Call, result: Result, text: str) -> Read | Edited:
     path = result.meta.path or os.path.join(call.cwd, given.file_path)
     if call.tool == "read":
         return Read(path=path)
-    edit = Edit(
-        path=path,
-        removed=tuple(given.old_string.splitlines()),
-        added=tuple((given.content or given.new_string).splitlines()),
-        created=call.tool == "write" and "\nCreated file\n" in text,
-    )
+    created = call.tool == "write" and "\nCreated file\n" in text
+    edit = from_texts(path, given.old_string, given.content or given.new_string, created)
     return Edited(edits=(edit,))

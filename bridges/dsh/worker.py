@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
-from msgspec import Struct, json
+from msgspec import json
 
 from ...protocol.bridge import Settings
 from ...protocol.errors import HardwonError
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import HostWorker, leaves, logins, table, variables
+from ..headless.working import HostWorker, leaves, logins, record_types, table, variables
 from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
@@ -25,10 +24,6 @@ _OFF = (
     "tool-workflow",
     "tool-plugin-manager",
 )
-
-
-class _Record(Struct):
-    type: str
 
 
 class _Loader(yaml.SafeLoader):
@@ -91,7 +86,7 @@ class Dsh(HostWorker):
         )
 
     def count_calls(self, out: bytearray) -> int:
-        return sum(record.type == "tool_call" for record in records(out, _Record))
+        return record_types(out).count("tool_call")
 
 
 WORKER = Dsh()

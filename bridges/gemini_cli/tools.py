@@ -6,7 +6,8 @@ import re
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ...protocol.events import AnyActivity, Edit, Edited, Loaded, Ran, Read
+from ...protocol.events import AnyActivity, Edited, Loaded, Ran, Read
+from ..hooks.edits import from_diff, from_texts
 
 SHELL = "run_shell_command"
 RECORDED = (SHELL, "read_file", "replace", "write_file", "activate_skill")
@@ -97,16 +98,9 @@ def _unframed(text: str) -> str:
 def _read_edit(path: str, given: Arguments, result: Result) -> Edited:
     """The diff is what happened: the host may correct a call, and the user may change it."""
     display = result.display if isinstance(result.display, Display) else Display()
+    path, created = display.file_path or path, display.is_new_file
     if lines := display.file_diff.partition("\n@@")[2].split("\n")[1:]:
-        removed = [line[1:] for line in lines if line.startswith("-")]
-        added = [line[1:] for line in lines if line.startswith("+")]
+        edit = from_diff(path, lines, created)
     else:
-        removed = given.old_string.splitlines()
-        added = (given.content or given.new_string).splitlines()
-    edit = Edit(
-        path=display.file_path or path,
-        removed=tuple(removed),
-        added=tuple(added),
-        created=display.is_new_file,
-    )
+        edit = from_texts(path, given.old_string, given.content or given.new_string, created)
     return Edited(edits=(edit,))

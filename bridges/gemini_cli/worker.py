@@ -1,11 +1,9 @@
 """Gemini CLI at work on a task of an evaluation. Its own sandbox needs a container."""
 
-from msgspec import Struct
-
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import HostWorker, add_json, logins, table, variables
+from ..headless.texts import model_option
+from ..headless.working import HostWorker, add_json, logins, record_types, table, variables
 from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
@@ -23,10 +21,6 @@ _VARIABLES = {
     "GEMINI_SANDBOX": "false",
     "NO_BROWSER": "true",
 }
-
-
-class _Record(Struct):
-    type: str
 
 
 class GeminiCli(HostWorker):
@@ -48,11 +42,11 @@ class GeminiCli(HostWorker):
         settings = {**assignment.service.settings, **_SETTINGS}
         add_json(assignment.home / ".gemini/settings.json", settings)
         arguments = ["--output-format=stream-json", "--approval-mode=yolo"]
-        arguments += [f"--model={assignment.model}"] * bool(assignment.model)
+        arguments += model_option(assignment.model)
         return Launch(arguments, _VARIABLES, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:
-        return sum(record.type == "tool_use" for record in records(out, _Record))
+        return record_types(out).count("tool_use")
 
 
 WORKER = GeminiCli()

@@ -38,8 +38,8 @@ def with_schema(inquiry: Inquiry) -> str:
     )
 
 
-def model_option(inquiry: Inquiry) -> list[str]:
-    return [f"--model={inquiry.model}"] if inquiry.model else []
+def model_option(model: str) -> list[str]:
+    return [f"--model={model}"] if model else []
 
 
 def last_words(seen: Run) -> str:

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
 
+from msgspec import Struct
+
 from ...protocol.bridge import Settings
 from ...protocol.errors import HardwonError
 from ...protocol.provider import Access, Inquiry
@@ -13,12 +15,23 @@ from ...protocol.worker import Work
 from ..answers import Report
 from ..settings.files import Draft
 from . import COMMON_VARIABLES, Headless, Run
+from .texts import records
 
 _NO_INQUIRY = Inquiry("", "", {}, "", 0, 0)
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
+class _Record(Struct):
+    type: str
+
+
+def record_types(out: bytearray) -> list[str]:
+    return [record.type for record in records(out, _Record)]
+
+
 class HostWorker:
+    """A worker, but for how its host reaches a model, is started, and tells of its calls."""
+
     provider: Headless
     login_advice: str
 

@@ -1,12 +1,10 @@
 """Which model a conversation runs on, as far as a hook can tell."""
 
-from contextlib import suppress
-
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...protocol.events import Observation, Prompted, Started, Stopped
-from ..transcripts.reading import read_tail
+from ..transcripts.reading import last_records
 
 _TAIL = 2**17
 
@@ -30,9 +28,7 @@ def with_model(seen: list[Observation], model: object) -> list[Observation]:
 
 def last_model_in(transcript: str | None) -> str:
     """For a transcript of JSON lines. A name in angle brackets marks the host's own words."""
-    for line in reversed(read_tail(transcript, _TAIL).split(b"\n")):
-        with suppress(DecodeError, UnicodeError, RecursionError):
-            record = json.decode(line, type=_Record) if b'"model"' in line else _Record()
-            if (model := (record.message or record).model) and not model.startswith("<"):
-                return model
+    for record in last_records(transcript, _TAIL, b'"model"', _Record):
+        if (model := (record.message or record).model) and not model.startswith("<"):
+            return model
     return ""

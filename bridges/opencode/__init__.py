@@ -107,6 +107,9 @@ class OpenCode(PluginHost):
         usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")
         return Path(os.environ.get("OPENCODE_CONFIG_DIR") or usual)
 
+    def data_folder(self) -> Path:
+        return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
+
     def _folder_of(self, project: Path | None) -> Path:
         return project / ".opencode" if project else self.folder()
 
@@ -134,8 +137,7 @@ class OpenCode(PluginHost):
     def transcripts(self, checkout: Path) -> Iterator[Transcript]:
         from . import history  # Here, because no hook needs it.
 
-        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
-        named = os.environ.get("OPENCODE_DB")
+        data, named = self.data_folder(), os.environ.get("OPENCODE_DB")
         for database in [data / named] if named else sorted(data.glob("opencode*.db")):
             yield from history.listed(self.name, database, checkout)
 

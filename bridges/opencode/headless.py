@@ -117,7 +117,7 @@ class OpenCode(Headless):
             plugin = Path(place.write("plugin/index.js", code)).parent
             config["plugins"] = [*config.get("plugins", []), "-hardwon", str(plugin)]
         variables[INLINE] = json.encode(config).decode()
-        return Command([*arguments, *model_option(inquiry)], variables, prompt_for(inquiry))
+        return Command([*arguments, *model_option(inquiry.model)], variables, prompt_for(inquiry))
 
     def read(self, seen: Run, inquiry: Inquiry) -> Report | None:
         reply, tool, has_stepped = "", "", False

@@ -10,7 +10,6 @@ from ...protocol.cards import FRAME
 from ...protocol.errors import UNKNOWN_CONVERSATION
 from ...protocol.events import (
     AnyActivity,
-    Edit,
     Edited,
     Loaded,
     Observation,
@@ -20,6 +19,7 @@ from ...protocol.events import (
     Unrecognised,
 )
 from ..codex.patches import read_patch
+from ..hooks.edits import from_texts
 from ..hooks.payloads import convert
 from ..hooks.plugins import Block, Where, folder_of_skill, text_in
 
@@ -174,10 +174,6 @@ def _file(cwd: str, tool: str, state: State) -> Read | Edited:
     if tool == "read":
         return Read(path=path)
     is_new = state.metadata.exists is False or _text(state).startswith("Created ")
-    edit = Edit(
-        path=path,
-        removed=tuple(given.old_string.splitlines()),
-        added=tuple((given.content or given.new_string).splitlines()),
-        created=tool == "write" and is_new,
-    )
+    created = tool == "write" and is_new
+    edit = from_texts(path, given.old_string, given.content or given.new_string, created)
     return Edited(edits=(edit,))

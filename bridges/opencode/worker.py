@@ -4,23 +4,19 @@ import os
 import re
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import json
 
 from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service, Work
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import HostWorker, leaves, logins, matching, table, variables
+from ..headless.texts import model_option
+from ..headless.working import HostWorker, leaves, logins, matching, record_types, table, variables
 from ..settings.files import Draft
 from . import BRIDGE
 from .headless import INLINE, PROVIDER, inline_config
 
 _DENIED = ("webfetch", "websearch", "task", "subagent", "external_directory")
 _SWITCHES = ("AUTOUPDATE", "LSP_DOWNLOAD")
-
-
-class _Record(Struct):
-    type: str
 
 
 class OpenCode(HostWorker):
@@ -46,11 +42,10 @@ class OpenCode(HostWorker):
             if (chosen := table(theirs, key, name))
         }
         named = re.findall(r"\{env:(\w+)\}", " ".join(value for _, value in leaves(settings)))
-        data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
         return Service(
             settings,
             variables(f"{name.upper().replace('-', '_')}_*API_KEY", *named),
-            logins(data, ".local/share/opencode", "auth.json"),
+            logins(BRIDGE.data_folder(), ".local/share/opencode", "auth.json"),
             default,
         )
 
@@ -61,18 +56,18 @@ class OpenCode(HostWorker):
         arguments = ["run", "--format=json", "--title=Hardwon evaluation"]
         if not re.match(r"\D*[01]\.", assignment.version):
             arguments.append("--standalone")  # Or it leaves a service behind.
-        arguments += [f"--model={assignment.model}"] * bool(assignment.model)
+        arguments += model_option(assignment.model)
         given = {f"OPENCODE_DISABLE_{switch}": "1" for switch in _SWITCHES}
         # Before it loads a plugin it would fetch a package, in each new home. Ours needs none.
         given |= {INLINE: json.encode(config).decode(), "npm_config_offline": "true"}
         return Launch(arguments, given, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:
-        return sum(record.type == "tool_use" for record in records(out, _Record))
+        return record_types(out).count("tool_use")
 
     def read(self, out: bytearray, err: bytearray, status: int | None) -> Work:
         """A provider's run is over with its first step, and this one with its last line."""
-        kinds = [record.type for record in records(out, _Record)]
+        kinds = record_types(out)
         is_whole = kinds.count("step_start") == kinds.count("step_finish")
         work = super().read(out, err, status)
         last = bytearray(out.rstrip().rpartition(b"\n")[2])

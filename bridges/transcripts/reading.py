@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Annotated, TypeVar
@@ -90,3 +91,12 @@ def read_tail(path: str | None, length: int) -> bytes:
             return file.read(length)
     except OSError:
         return b""
+
+
+def last_records(path: str | None, length: int, mark: bytes, shape: type[T]) -> Iterator[T]:
+    """Newest first, from the last `length` bytes. Only a line that holds `mark` is decoded."""
+    tail = read_tail(path, length)
+    for line in reversed(tail.split(b"\n")) if mark in tail else ():
+        if mark in line:
+            with suppress(DecodeError, UnicodeError, RecursionError):
+                yield json.decode(line, type=shape)
