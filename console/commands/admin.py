@@ -10,23 +10,21 @@ from ...protocol.admin import (
     AdminStatus,
     DisableAdmin,
     EnableAdmin,
-    GetAdminStatus,
     Preview,
     RetryAdmin,
-    ReviewBatch,
     Reviewer,
     RunAdmin,
     Terms,
 )
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings
 from ...protocol.spelling import none_of
 from ..admin import views
+from ..admin.requests import order, read_status
 from ..admin.reviewers import reviewer_from, terms_from
 from ..asking import confirmed, require_yes
 from ..client import Client
-from ..install import installation
+from ..install.sites import installed
 from ..output import report, say
 
 _POLL_S = 0.2
@@ -72,17 +70,6 @@ def _check_usage(args: Namespace) -> None:
         args.usage_error(none_of(unknown[0], hosts) if hosts else "too many words")
 
 
-def order(
-    client: Client, request: EnableAdmin | DisableAdmin | RunAdmin | RetryAdmin | ReviewBatch
-) -> None:
-    client.about_project(request, list[Preview])
-    client.about_project(ManageJobs(action="run", kind="review"), list[Job])
-
-
-def read_status(client: Client) -> AdminStatus:
-    return client.about_project(GetAdminStatus(), AdminStatus)
-
-
 def follow(args: Namespace, client: Client) -> AdminStatus:
     """Until nothing more is sent for now."""
     said = ""
@@ -102,7 +89,7 @@ def show_previews(args: Namespace, previews: list[Preview]) -> None:
 def _enabling(args: Namespace, client: Client) -> EnableAdmin:
     status, given = read_status(client), load_settings(client.home).admin_environment
     policy = status.policy
-    hosts = args.names or [*policy.reviewers] or [s.host for s in installation.sites(client.home)]
+    hosts = args.names or [*policy.reviewers] or [s.host for s in installed(client.home)]
     if not hosts:
         raise HardwonError("Hardwon is installed in no host. Run `hardwon install`, or name one.")
     reviewers: dict[str, Reviewer] = {}

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import CheckUp, Symptom
+from ...protocol.governance import Symptom
 from ..client import Client
 from ..colours import Style, paint
-from ..health import Finding, fault, hosts, store
+from ..health.check_up import examine
 from ..output import report, say
 
 _IDS_LISTED = 6
@@ -28,20 +28,6 @@ def doctor(args: Namespace) -> None:
     report(args, {"findings": symptoms, "fixed": fixed}, *(x for s in symptoms for x in _lines(s)))
     if faults := [symptom for symptom in symptoms if symptom.level == "fault"]:
         raise HardwonError(f"{faults[0].text.rstrip('.')}. {faults[0].remedy}")
-
-
-def examine(client: Client) -> list[Finding]:
-    try:
-        client.settle()
-        status = client.status()
-    except (HardwonError, OSError) as error:
-        down = fault("socket", str(error), "Until then, hooks keep their events in the spool.")
-        return [*store.examine_database(client, False), down, *hosts.examine(client.home, None)]
-    found = [*store.examine_status(status), *store.examine_database(client, True)]
-    if not any(symptom.check == "database" and symptom.level == "fault" for symptom, _ in found):
-        found += hosts.examine(client.home, status)
-        found += map(Finding, client.about_project(CheckUp(), list[Symptom]))
-    return found
 
 
 def _lines(symptom: Symptom) -> list[str]:

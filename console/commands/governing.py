@@ -1,39 +1,25 @@
 """`edit`, `dispute`, `dismiss`, `revoke`, `restore`, `supersede`, `expire` and `forget`."""
 
-import math
-import os
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import structs
 
-from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.errors import for_people_only
 from ...protocol.governance import Action, Changes, Erasure, Govern, Receipt
 from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from .. import views
 from ..asking import NOT_ERASED, require_yes
 from ..client import Client
+from ..erasing import Copies, erase, exports_of
 from ..markdown import places
 from ..note_files import check_length
 from ..output import report, say
-from ..skills.requests import files_left, files_of
+from ..skills.requests import files_left
 from .notes import anchors
 
 _FOR_THE_TEAM = "It is shared, so the hub and each teammate erase it too."
-
-
-class Copies(NamedTuple):
-    """Where an erased text may still be."""
-
-    backups: list[str]
-    exports: list[str]
-    banks: list[str]
-
-    def named(self) -> list[str]:
-        return [*self.backups, *self.exports, *self.banks]
 
 
 def receipt_line(receipt: Receipt) -> str:
@@ -51,7 +37,7 @@ def _send(args: Namespace, request: Govern) -> None:
     receipt = (client := Client.here()).govern(request)
     left = files_left(client, receipt.id)
     is_outdated = receipt.state != "active" or request.action == "revise"
-    exports = _exports_of(client, receipt) if is_outdated else []
+    exports = exports_of(client, receipt) if is_outdated else []
     report(
         args,
         structs.asdict(receipt) | {k: v for k, v in [("files", left), ("exports", exports)] if v},
@@ -59,10 +45,6 @@ def _send(args: Namespace, request: Govern) -> None:
         *(f"{file.path} was left as it is. {file.trouble}" for file in left),
         *map(places.outdated, exports),
     )
-
-
-def _exports_of(client: Client, receipt: Receipt) -> list[str]:
-    return places.holding(client.home, [receipt.id, *receipt.twins])
 
 
 def decide(args: Namespace) -> None:
@@ -116,25 +98,6 @@ def forget(args: Namespace) -> None:
     )
     data = structs.asdict(receipt) | structs.asdict(erasure) | copies._asdict()
     report(args, data, *_erased(erasure, copies))
-
-
-def erase(
-    client: Client, request: Govern, on_receipt: Callable[[Receipt], object]
-) -> tuple[Receipt, Erasure, Copies]:
-    client.settle()  # The spool may hold the text too.
-    written = [file.path for file in files_of(client, request.id) if file.version]
-    on_receipt(receipt := client.govern(request))
-    client.stop(wait_s=math.inf)  # The supervisor erases as it leaves.
-    if not (erasure := client.about_project(Show(id=receipt.id), Dossier).erasure):
-        raise HardwonError(
-            f"{receipt.id} is withdrawn, but not yet erased: the disk may be full, or another "
-            "program has hardwon.db open. Mend that, and run this again."
-        )
-    from .. import maintenance  # Here, because no other decision needs SQLite.
-
-    backups = [*maintenance.copies(client.home), *filter(os.path.exists, written)]
-    banks = maintenance.banks_holding(client.home, ids=[receipt.id, *receipt.twins])
-    return receipt, erasure, Copies(backups, _exports_of(client, receipt), banks)
 
 
 def _erased(erasure: Erasure, copies: Copies) -> list[str]:

@@ -3,19 +3,18 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import to_builtins
 
-from ...protocol.admin import AdminStatus, DisableAdmin, GetAdminStatus
 from ...protocol.batches import Absorbed, Account, GetAbsorbed, ListBatches, StartBatch
 from ...protocol.errors import HardwonError
-from ...protocol.messages import ManageJobs, Status
+from ...protocol.messages import Status
 from ...protocol.text import count
 from ..asking import require_yes
 from ..client import Client
 from ..history import views
+from ..history.requests import cancel_all, running_batches
 from ..history.survey import Limits, Plan, Survey
 from ..history.waiting import wait_for
 from ..home import holds_many_projects
@@ -67,7 +66,7 @@ def _plan_lines(args: Namespace, plan: Plan) -> list[str]:
 def _absorb(args: Namespace, client: Client) -> None:
     """A batch that is under way is finished first, as it was frozen."""
     finished: list[Account] = []
-    for batch in reversed(_running(client)):
+    for batch in reversed(running_batches(client)):
         say(args, f"Resuming {batch.id}.")
         finished.append(_wait_for(args, client, batch.id))
     plan = _plan(args, client)
@@ -100,10 +99,6 @@ def _absorb(args: Namespace, client: Client) -> None:
     )
 
 
-def _running(client: Client) -> list[Account]:
-    return [a for a in client.about_project(ListBatches(), list[Account]) if a.state == "running"]
-
-
 def _account(client: Client, id_: str) -> Account:
     return client.about_project(ListBatches(id=id_, with_left_out=True), list[Account])[0]
 
@@ -134,18 +129,6 @@ def _status(args: Namespace, client: Client) -> None:
             lines += [f"  {line}" for line in views.coverage(account.left_out, args.all)]
     nothing = "Nothing has been absorbed here. See what there is with `hardwon history scan`."
     report(args, {"batches": accounts}, *(lines or [nothing]))
-
-
-def cancel_all(client: Client, named: Collection[str] = ()) -> list[str]:
-    """Returns the batches that were being read or reviewed. Each of `named` must be one."""
-    reading = [account.id for account in _running(client)]
-    reviewing = client.about_project(GetAdminStatus(), AdminStatus).batches
-    if unknown := {*named} - {*reading, *reviewing}:
-        raise HardwonError(f"{min(unknown)} is not running. See `hardwon history status`.")
-    client.about_project(ManageJobs(action="cancel", kind="history"), object)
-    if reviewing:
-        client.about_project(DisableAdmin(hosts=reviewing), object)
-    return [*reading, *reviewing]
 
 
 def _cancel(args: Namespace, client: Client) -> None:

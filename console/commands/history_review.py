@@ -10,11 +10,12 @@ from ...protocol.batches import Account, ListBatches
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
 from ...protocol.text import count
+from ..admin.requests import order, read_status
 from ..admin.reviewers import describe, reviewer_from, terms_from
 from ..asking import require_yes
 from ..client import Client
 from ..history import views
-from ..install import installation
+from ..install.sites import installed
 from ..output import report, say
 from . import admin
 
@@ -24,8 +25,8 @@ def review(args: Namespace, client: Client) -> None:
         args.usage_error("review takes one batch, and at least one call and one minute")
     for_people_only(client.by, "have a model review history")
     batch = _account(client, "".join(args.names).strip().lower())
-    policy = admin.read_status(client).policy
-    hosts = (Reviewer(provider=site.host) for site in installation.sites(client.home))
+    policy = read_status(client).policy
+    hosts = (Reviewer(provider=site.host) for site in installed(client.home))
     usual = next(iter([*policy.reviewers.values(), *hosts]), Reviewer(provider=""))
     if not (usual.provider or args.provider or args.endpoint):
         raise HardwonError("Say who is to review it, with --provider or --endpoint.")
@@ -45,7 +46,7 @@ def review(args: Namespace, client: Client) -> None:
         require_yes(args, "Allow that?", "Nothing was sent. To go ahead, add --yes.")
     client.settle()
     asked = replace(asked, reviewer=replace(asked.reviewer, since=time.time()))
-    admin.order(client, ReviewBatch(review=asked, dry_run=False))
+    order(client, ReviewBatch(review=asked, dry_run=False))
     status, batch = admin.follow(args, client), _account(client, batch.id)
     waiting = status.waiting if batch.id in status.batches else ""
     end = f"It waits: {waiting}." if waiting else "It has ended. Run it again for what is left."

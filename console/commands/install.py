@@ -13,7 +13,8 @@ from ..asking import require_yes
 from ..client import Client, caller
 from ..home import data_folder
 from ..install import installation
-from ..install.installation import Site
+from ..install.hook_command import setup_for
+from ..install.sites import Site, installed
 from ..opening import desktop
 from ..opening.consoles import Consoles
 from ..output import report, say
@@ -28,7 +29,7 @@ def install(args: Namespace) -> None:
     if not (sites := _sites(args, args.hosts or list(found))):
         raise HardwonError(f"No host was found. Name one of: {', '.join(HOSTS)}.")
     for site in sites:
-        if site.project and Site(site.host) in installation.sites(home):
+        if site.project and Site(site.host) in installed(home):
             raise HardwonError(
                 f"{site.host} has Hardwon for all projects already. To have it in this one only, "
                 f"first run `hardwon uninstall {site.host}`."
@@ -38,7 +39,7 @@ def install(args: Namespace) -> None:
 
 def uninstall(args: Namespace) -> None:
     home = data_folder()
-    if installation.setup_for(home, "").guard:
+    if setup_for(home, "").guard:
         for_people_only(caller(), "take the guard's hooks away")
     _change(args, home, _sites(args, args.hosts) or _all_sites(args, home), wanted=False)
 
@@ -46,7 +47,7 @@ def uninstall(args: Namespace) -> None:
 def _all_sites(args: Namespace, home: Path) -> list[Site]:
     """Those on record, and those that are not, as in a repository that was moved."""
     here = _sites(args, list(HOSTS))
-    sites = [site for site in installation.sites(home) if site in here or not args.project]
+    sites = [site for site in installed(home) if site in here or not args.project]
     for site in here:
         with suppress(HardwonError):  # It has no such settings, or broken ones that are not ours.
             if site not in sites and installation.plan(home, site, wanted=False).changes:

@@ -26,6 +26,7 @@ from ...protocol.text import ago, date
 from ..asking import confirmed
 from ..client import Client
 from ..install import installation
+from ..install.sites import installed
 from ..output import report, say
 
 _STATUSES: dict[str, TaskStatus] = {"pause": "paused", "resume": "active", "cancel": "cancelled"}
@@ -66,7 +67,7 @@ def guard(args: Namespace) -> None:
 
 def _set_hooks(client: Client) -> list[str]:
     """The hook before each call is there exactly while some project needs it."""
-    if not (sites := installation.sites(client.home)):
+    if not (sites := installed(client.home)):
         return ["Hardwon is installed in no host, so no call is seen. Run `hardwon install`."]
     changed = [site for site in sites if installation.apply(client.home, site, wanted=True)]
     return [
@@ -82,7 +83,7 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     for_people_only(client.by, "approve")
     if not state.task:
         raise HardwonError(_NO_TASK)
-    hosts = [site.host for site in installation.sites(client.home)] or HOSTS
+    hosts = [site.host for site in installed(client.home)] or HOSTS
     known = [replace(rule, host=host) for host in hosts for rule in HOSTS[host].rules]
     named = [rule for text in args.rules for rule in _rules(text, known)]
     # No path holds a shell or the network, so these are approved only by name.

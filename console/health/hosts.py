@@ -19,7 +19,7 @@ from ...storage import upkeep
 from ..home import database_file
 from ..install import installation
 from ..install.hook_command import install_client, is_client_in_place, setup_for
-from ..install.installation import Site
+from ..install.sites import Site, installed
 from ..maintenance import read_only
 from . import Finding, advice, fault, ok
 
@@ -33,7 +33,7 @@ _HELLO = {
 
 def examine(home: Path, status: Status | None) -> Iterator[Finding]:
     """With no `status` there is no supervisor, and so no hook could answer."""
-    if not (sites := installation.sites(home)):
+    if not (sites := installed(home)):
         yield advice("hosts", "Hardwon is installed in no host", "Run `hardwon install`.")
         return
     if not is_client_in_place(home):

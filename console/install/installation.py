@@ -11,9 +11,7 @@ from ...actors.files import replace_file
 from ...bridges.hosts import HOSTS
 from ...bridges.settings.files import Change, Draft
 from .hook_command import install_client, setup_for
-from .sites import Site as Site
-from .sites import read_record
-from .sites import sites as sites
+from .sites import Site, read_record
 
 _KEPT_BACKUPS = 100
 

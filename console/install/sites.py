@@ -35,11 +35,11 @@ def read_record(home: Path) -> Record:
         ) from None
 
 
-def sites(home: Path) -> list[Site]:
+def installed(home: Path) -> list[Site]:
     """But for those of a repository that is gone."""
     return [site for site in read_record(home).sites if not site.root or site.root.is_dir()]
 
 
 def serving(home: Path, root: Path) -> list[Site]:
     """The user's own, and those of the checkout at `root`."""
-    return [site for site in sites(home) if site.root in (None, root)]
+    return [site for site in installed(home) if site.root in (None, root)]

@@ -8,8 +8,8 @@ from msgspec.inspect import StructType, type_info
 from ....protocol.admin import DisableAdmin, EnableAdmin, RetryAdmin, RunAdmin, Terms
 from ....protocol.errors import HardwonError
 from ....protocol.messages import Job, ManageJobs
+from ...admin.requests import order, read_status
 from ...admin.reviewers import terms_from
-from ...commands.admin import order, read_status
 from ..visit import Done, View, Visit
 
 _NUMBERS = ("stages", "daily", "batch_input", "batch_output")

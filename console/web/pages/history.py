@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ....protocol.batches import Account, ListBatches
-from ...commands.history import cancel_all
+from ...history.requests import cancel_all
 from ..visit import Done, View, Visit
 
 

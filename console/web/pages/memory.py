@@ -11,7 +11,7 @@ from ....protocol.governance import Action, Changes, Govern, Receipt
 from ....protocol.insight import Appearance, ListAppearances, ListMemories, MemoryPage
 from ....protocol.memory import Body, Kind, Memory, State, Tier
 from ....protocol.messages import Dossier, Search, Show
-from ...commands import governing
+from ...erasing import erase
 from ...note_files import check_length
 from ...skills.requests import files_left
 from .. import differences
@@ -140,7 +140,7 @@ def _changes(visit: Visit) -> Changes:
 def _forget(visit: Visit, request: Govern) -> Done:
     if not visit.form.get("sure"):
         raise HardwonError(visit.say("Tick the box to erase it. This cannot be undone."))
-    receipt, erasure, copies = governing.erase(visit.client, request, lambda _: None)
+    receipt, erasure, copies = erase(visit.client, request, lambda _: None)
     say = visit.say
     lines = [
         receipt_text(visit, receipt),
