@@ -19,7 +19,7 @@ from ..protocol.governance import Govern, Receipt
 from ..protocol.memory import Caller
 from ..protocol.messages import Command, FolderCounts, GetStatus, ProjectRequest, Status, Stop
 from . import withdrawals
-from .home import data_folder, installed_or_own_supervisor
+from .home import data_folder, installed_or_own_supervisor, last_error
 from .system import is_running
 
 T = TypeVar("T")
@@ -104,10 +104,10 @@ class Client:
                 if not self.starts:
                     raise
                 # With nothing to say for itself it was killed, and the next may do better.
-                cause = (self.home / "supervisor.err").read_text("utf-8", "replace").strip()
+                cause = last_error(self.home)
                 if cause or time.monotonic() > give_up:
-                    last_line = cause.rpartition("\n")[2] or "it was killed"
-                    raise HardwonError(f"The supervisor cannot start: {last_line}") from None
+                    cause = cause or "it was killed"
+                    raise HardwonError(f"The supervisor cannot start: {cause}") from None
             except (Unavailable, ConnectionError):
                 if time.monotonic() > give_up:
                     raise

@@ -51,6 +51,17 @@ def command_for(role: str, home: Path) -> list[bytes]:
 
 def installed_or_own_supervisor(home: Path) -> list[bytes]:
     """The one that hooks start comes first, so that another copy of Hardwon does not serve them."""
-    launcher = home / "launcher"
-    installed = launcher.read_bytes().split(b"\0") if launcher.exists() else [b""]
+    installed = installed_supervisor(home)
     return installed if os.access(installed[0], os.X_OK) else command_for("supervise", home)
+
+
+def installed_supervisor(home: Path) -> list[bytes]:
+    """The command with which hooks start it. One empty word if there is none."""
+    launcher = home / "launcher"
+    return launcher.read_bytes().split(b"\0") if launcher.exists() else [b""]
+
+
+def last_error(home: Path) -> str:
+    """What a supervisor said as it gave up. Empty if it was killed."""
+    said = (home / "supervisor.err").read_text("utf-8", "replace")
+    return said.strip().rpartition("\n")[2]

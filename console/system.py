@@ -129,3 +129,8 @@ else:
             return sys.stdin.read(1)
         finally:
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+
+
+def needed_environment(*more: str) -> dict[str, str]:
+    """What any process needs of this one's variables, and those named."""
+    return {name: os.environ[name] for name in (*NEEDED_VARIABLES, *more) if name in os.environ}

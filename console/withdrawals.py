@@ -27,7 +27,7 @@ def note(home: Path, receipt: Receipt) -> None:
 
 
 def note_states(home: Path, states: Mapping[str, State]) -> None:
-    """Those that teammates have decided."""
+    """Those that come with no receipt: from teammates, or from a rollback."""
     lasting = ("revoked", "superseded", "forgotten", "active")
     if entries := [
         _Entry(i, state, time.time()) for i, state in states.items() if state in lasting

@@ -15,9 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from hardwon.actors.admin.runner import Runner, Trial, ended, machine, remove
+from hardwon.actors.admin.runner import Runner, Trial, ended, machine
 from hardwon.actors.admin.runner.machine import Outcome
 from hardwon.actors.privacy.redactor import Redactor
+from hardwon.actors.skills.trees import remove
 from hardwon.bridges.sandboxes.shell import Shell, find_sandbox
 from hardwon.protocol.provider import Answer
 from hardwon.protocol.runs import Action, CheckReceipt, Deed, Exercise, Exit, Limits, Run, Start

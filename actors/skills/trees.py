@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -129,3 +130,15 @@ def write(top: str, entries: Sequence[Entry], into: Path) -> None:
             if not entry.blob:  # `make` goes by the times.
                 status = os.stat(os.path.join(top, entry.path))
                 os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def remove(folder: Path) -> None:
+    """Also what a command has made read-only, as Go does with its modules."""
+    with suppress(OSError):
+        folder.chmod(0o700)
+    for parent, names, _ in os.walk(folder):
+        for place in (os.path.join(parent, name) for name in names):
+            with suppress(OSError):
+                if not os.path.islink(place):
+                    os.chmod(place, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)

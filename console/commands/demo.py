@@ -1,6 +1,5 @@
 """`demo`: the main loop for real, with a script in the place of the two agents."""
 
-import os
 import shlex
 import statistics
 import subprocess
@@ -17,7 +16,7 @@ from ...protocol.errors import HardwonError
 from ..client import Client
 from ..install.hook_command import install_client, setup_for
 from ..output import report, say
-from ..system import NEEDED_VARIABLES, clear_away
+from ..system import clear_away, needed_environment
 
 _FILES = {
     "app.py": 'from build_info import VERSION\n\nprint("shop", VERSION, "is ready")\n',
@@ -44,7 +43,7 @@ class _Agent:
         done = subprocess.run(
             [sys.executable, "-B", *command.split()[1:]],
             cwd=self.project,
-            env=_environment() | {"PYTHONPATH": "."},
+            env=needed_environment() | {"PYTHONPATH": "."},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -64,13 +63,9 @@ class _Agent:
         return "PostToolUse", {"tool_response": {"stdout": output}}
 
 
-def _environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in NEEDED_VARIABLES if name in os.environ}
-
-
 def _timed(command: list[str], payload: bytes) -> tuple[bytes, float]:
     began = time.perf_counter()
-    done = subprocess.run(command, input=payload, env=_environment(), capture_output=True)
+    done = subprocess.run(command, input=payload, env=needed_environment(), capture_output=True)
     return done.stdout, time.perf_counter() - began
 
 

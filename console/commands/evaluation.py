@@ -128,7 +128,7 @@ def _run(args: Namespace, folder: Folder, frozen: Frozen, agent: Agent) -> None:
     require_yes(args, "Go ahead?", "Nothing was spent. To go ahead, add --yes.")
     try:
         for attempt in running.run_pending(folder, frozen, agent, tokens):
-            say(args, views.progress(attempt, 2 * len(frozen.tasks) * frozen.terms.repeats))
+            say(args, views.progress(attempt, 2 * frozen.pairs))
     except BaseException as error:
         with suppress(HardwonError, OSError):
             _write(folder, frozen)

@@ -1,7 +1,6 @@
 """`release`."""
 
 import sys
-import time
 from argparse import Namespace
 
 from msgspec import structs
@@ -129,7 +128,7 @@ def _rollback(args: Namespace, client: Client) -> None:
         undo = client.about_project(BeginRollback(release=target.id), str)
         # Only what the preview named: the person has not seen what came since.
         changes = [change for change in compared.changes if change.id in doable]
-        done = [*requests.roll_back(client, target.id, changes, args.reason, time.time())]
+        done = [*requests.roll_back(client, target.id, changes, args.reason)]
         steps = [*done, *(step for step in steps if step.id not in doable)]
         exports = places.holding(client.home, [s.id for s in done if s.outcome == "taken_out"])
         lines = [

@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-from ...actors.admin.runner.workspace import is_below, remove, run_by
+from ...actors.admin.runner.workspace import is_below, run_by
 from ...actors.skills import trees
 from ...protocol.errors import HardwonError
 from ...protocol.runs import Sandbox
@@ -18,7 +18,7 @@ def check(
 ) -> tuple[Outcome, str]:
     """With the reason, if it is no pass. `into` is for the copy."""
     try:
-        remove(into)
+        trees.remove(into)
         _assemble(folder, task, work, into)
         for part in task.check:
             code, output = in_shell(sandbox, part, into, _LIMIT_S)

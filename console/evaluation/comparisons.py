@@ -47,7 +47,7 @@ def compare(
     frozen: Frozen, runs: Sequence[Attempt], measure: Measure, may_claim: bool
 ) -> Comparison:
     """Leaving out the pairs that lack a figure would favour the arm that times out more."""
-    pairs = len(frozen.tasks) * frozen.terms.repeats
+    pairs = frozen.pairs
     if missing := pairs - count_pairs(runs):
         return Comparison(finding="off", why=f"{missing} of {count(pairs, 'pair')} missing")
     values: Mapping[str, dict[Arm, list[float]]] = {

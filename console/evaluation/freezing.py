@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...actors.admin.runner.workspace import remove
 from ...actors.skills import starts
+from ...actors.skills.trees import remove
 from ...bridges.hosts import HOSTS
 from ...bridges.settings.files import Draft
 from ...protocol.errors import HardwonError

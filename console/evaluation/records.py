@@ -68,6 +68,11 @@ class Frozen(Struct, frozen=True, kw_only=True):
     tasks: tuple[Task, ...]
     memory: Snapshot
 
+    @property
+    def pairs(self) -> int:
+        """Of runs, one in each arm."""
+        return len(self.tasks) * self.terms.repeats
+
 
 class Slot(Struct, frozen=True, kw_only=True):
     """A run that is to be made."""

@@ -4,23 +4,22 @@ They lie among the temporary files, because hosts read instructions from each fo
 workspace, and the user's home may hold some.
 """
 
-import os
 import tempfile
 from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...actors.admin.runner.workspace import remove
 from ...actors.git import ask_git
+from ...actors.skills.trees import remove
 from ..client import Client
-from ..system import NEEDED_VARIABLES, clear_away
+from ..system import clear_away, needed_environment
 from .folder import copy_tree
 from .processes import undisturbed
 
 PREFIX = "hardwon-eval-"
 
-_PASSED_ON = (*NEEDED_VARIABLES, "LANG", "LC_ALL", "SHELL", "USER", "LOGNAME", "TZ")
+_PASSED_ON = ("LANG", "LC_ALL", "SHELL", "USER", "LOGNAME", "TZ")
 _COMMITTER = ("user.name=dev", "user.email=dev@example.invalid", "commit.gpgsign=false")
 
 
@@ -50,7 +49,7 @@ class Scratch:
     @property
     def environment(self) -> dict[str, str]:
         return {
-            **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+            **needed_environment(*_PASSED_ON),
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.path / "tmp")),
             "PWD": str(self.work),

@@ -66,7 +66,7 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
         else _verdict(comparisons),
         no_claim=no_claim,
         notes=notes_on(frozen, runs, cut_off, comparisons),
-        planned=2 * len(frozen.tasks) * frozen.terms.repeats,
+        planned=2 * frozen.pairs,
         arms={arm: _totals([run for run in runs if run.arm == arm]) for arm in ARMS},
         comparisons=comparisons,
         retrieval=_retrieval(runs),
@@ -92,7 +92,7 @@ def why_synthetic(frozen: Frozen, attempts: Sequence[Attempt] = ()) -> str:
 
 
 def _flaws(frozen: Frozen, runs: Sequence[Attempt]) -> list[str]:
-    pairs, models = len(frozen.tasks) * frozen.terms.repeats, {run.model for run in runs} - {""}
+    pairs, models = frozen.pairs, {run.model for run in runs} - {""}
     unheard = sum(run.arm == "with" and not run.events for run in runs)
     flaws = {
         f"Only {count_pairs(runs)} of {count(pairs, 'pair')} are done.": count_pairs(runs) < pairs,

@@ -12,7 +12,7 @@ from ...bridges import hook_client
 from ...bridges.settings.hook_groups import CLIENT_NAME
 from ...protocol.bridge import Setup
 from .. import system
-from ..home import command_for, own_command
+from ..home import command_for, installed_supervisor, own_command
 
 
 def _client_file(home: Path) -> Path:
@@ -31,8 +31,7 @@ def setup_for(home: Path, host: str) -> Setup:
 
 
 def is_client_in_place(home: Path) -> bool:
-    launcher = home / "launcher"
-    program = launcher.read_bytes().partition(b"\0")[0] if launcher.exists() else b""
+    program = installed_supervisor(home)[0]
     return any(home.glob(f"{CLIENT_NAME}.*.pyc")) and os.path.exists(program)
 
 

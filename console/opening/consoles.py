@@ -14,7 +14,7 @@ from ...bridges import hook_client
 from ...protocol import wire
 from ...protocol.errors import HardwonError, Unavailable
 from ..client import Client
-from ..home import installed_or_own_supervisor
+from ..home import installed_or_own_supervisor, last_error
 
 BY_HAND = "Run `hardwon web` in a terminal of your own."
 
@@ -69,8 +69,7 @@ class Consoles:
             except (Unavailable, ConnectionError):  # It is leaving, and the next will answer.
                 time.sleep(0.05)
             except hook_client.NotRunning:
-                said = (folder / "supervisor.err").read_text("utf-8", "replace").strip()
-                cause = said.rpartition("\n")[2] or "it was killed"
+                cause = last_error(folder) or "it was killed"
                 raise HardwonError(f"The console cannot start: {cause}") from None
             except TimeoutError:
                 raise HardwonError(f"The console does not answer. {BY_HAND}") from None

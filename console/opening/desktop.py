@@ -12,7 +12,7 @@ from msgspec import DecodeError, json
 
 from ...actors.files import replace_file
 from ..client import run_by_agent
-from ..system import NEEDED_VARIABLES
+from ..system import NEEDED_VARIABLES, needed_environment
 
 _FILE = "desktop.json"
 _NOTED = (
@@ -42,7 +42,7 @@ def environment(home: Path) -> dict[str, str]:
 
 def _usual() -> dict[str, str]:
     if sys.platform == "win32":  # There the registry names the browser.
-        return {name: os.environ[name] for name in NEEDED_VARIABLES if name in os.environ}
+        return needed_environment()
     import pwd
 
     usual = {"HOME": pwd.getpwuid(os.getuid()).pw_dir, "PATH": f"/usr/local/bin:{os.defpath}"}

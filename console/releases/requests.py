@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ...protocol.governance import Receipt
 from ...protocol.releases import Change, ReadTexts, RollBack, Step, Texts
 from .. import withdrawals
 from ..client import Client
@@ -26,23 +25,12 @@ def preview(client: Client, release: str, changes: list[Change]) -> list[Step]:
     return [step for ask in asks for step in client.about_project(ask, list[Step])]
 
 
-def roll_back(
-    client: Client, release: str, changes: list[Change], reason: str, now: float
-) -> Iterator[Step]:
+def roll_back(client: Client, release: str, changes: list[Change], reason: str) -> Iterator[Step]:
     for some in _slices(changes):
         is_last = some[-1] == changes[-1]
         request = RollBack(release=release, changes=some, reason=reason, is_last=is_last)
         steps = client.about_project(request, list[Step])
         # Or `restore-backup` would take them for superseded still, and revoke them.
-        if back := [step.id for step in steps if step.outcome == "brought_back"]:
-            receipt = Receipt(
-                id=back[0],
-                twins=back[1:],
-                revision=0,
-                state="active",
-                at=now,
-                by="person",
-                action="restored",
-            )
-            withdrawals.note(client.home, receipt)
+        back = (step.id for step in steps if step.outcome == "brought_back")
+        withdrawals.note_states(client.home, dict.fromkeys(back, "active"))
         yield from steps

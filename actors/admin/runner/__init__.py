@@ -3,6 +3,6 @@
 from .driving import Runner
 from .instructions import Question
 from .machine import ended
-from .workspace import Trial, remove
+from .workspace import Trial
 
-__all__ = ["Question", "Runner", "Trial", "ended", "remove"]
+__all__ = ["Question", "Runner", "Trial", "ended"]

@@ -12,6 +12,7 @@ from ....protocol.text import one_line, plain
 from ...faults.excerpt import excerpt
 from ...privacy.private_files import without_private_lines
 from ...privacy.redactor import Redactor
+from ...skills import trees
 from . import file_tools, machine, rules, workspace
 from .machine import Outcome
 from .workspace import Trial
@@ -62,7 +63,7 @@ class Broker:
             return None
         finally:
             with trio.CancelScope(shield=True):
-                await run_sync(workspace.remove, twin)
+                await run_sync(trees.remove, twin)
 
     async def _run(self, command: str, folder: Path) -> Exit:
         """Raises ValidationError if the result is malformed."""

@@ -3,9 +3,7 @@
 import os
 import posixpath
 import re
-import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,22 +33,10 @@ class Trial(NamedTuple):
         return Path(os.path.realpath(self.folder)) / "work"
 
 
-def remove(folder: Path) -> None:
-    """Also what a command has made read-only, as Go does with its modules."""
-    with suppress(OSError):
-        folder.chmod(0o700)
-    for parent, names, _ in os.walk(folder):
-        for place in (os.path.join(parent, name) for name in names):
-            with suppress(OSError):
-                if not os.path.islink(place):
-                    os.chmod(place, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
-
-
 def prepare(trial: Trial) -> None:
     """What the start held is noted beside the copy, where no command can reach it."""
     trial.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    remove(trial.work)
+    trees.remove(trial.work)
     starts.copy(trial.exercise.start, trial.ignored, trial.work)
     noted = [(os.fsencode(path), hash_) for path, hash_ in _hashes(trial.work).items()]
     (trial.folder / "start.json").write_bytes(json.encode(noted))
@@ -85,13 +71,13 @@ def changed(trial: Trial) -> set[str]:
 
 def duplicate(trial: Trial) -> Path:
     """A fresh copy of the output as it is now."""
-    remove(twin := trial.work.with_name("twin"))
+    trees.remove(twin := trial.work.with_name("twin"))
     trees.write(str(trial.work), _entries(trial.work), twin)
     return twin
 
 
 def restore(trial: Trial, twin: Path) -> None:
-    remove(trial.work)
+    trees.remove(trial.work)
     twin.rename(trial.work)
 
 

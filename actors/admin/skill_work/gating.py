@@ -16,6 +16,7 @@ from ....protocol.skill_text import render
 from ....protocol.skills import Check, Comparison, Gate, TestCase, Verdict
 from ....storage import memories, skill_jobs, test_cases
 from ....storage.statements import Statement
+from ...skills import trees
 from .. import runner
 from . import behaviour, checks
 from .context import NO_PROVIDER, Afford, Asking, Context, Stopped, locks_of, model_of
@@ -176,5 +177,5 @@ async def _carry_out(
                 call = context.reserved(job.project, payer, question, afford)
                 reserved[:] = [await step.enter_async_context(call)]
             run = await driver.step(run, trial)
-    await trio.to_thread.run_sync(runner.remove, trial.folder)
+    await trio.to_thread.run_sync(trees.remove, trial.folder)
     return run

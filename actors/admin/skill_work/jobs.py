@@ -11,7 +11,7 @@ from ....protocol.news import News
 from ....protocol.skill_jobs import Gating, Repairing, SkillJob, Writing
 from ....protocol.text import one_line, plain
 from ....storage import skill_jobs
-from .. import runner
+from ...skills import trees
 from . import gating, repairing, writing
 from .context import Context, Postponed, Stopped
 
@@ -90,7 +90,7 @@ class JobRunner:
         """Remove the copies of jobs that were erased, or that ended just before a kill."""
         for folder in self.context.scratch.glob("*"):
             if not skill_jobs.is_open(self.context.db.reader, folder.name):
-                await trio.to_thread.run_sync(runner.remove, folder)
+                await trio.to_thread.run_sync(trees.remove, folder)
 
     async def _do(self, job: SkillJob, running: _Running) -> None:
         try:
@@ -137,4 +137,4 @@ class JobRunner:
                 await db.write(repairing.stopping(db.reader, job, why))
             case _:
                 pass
-        await trio.to_thread.run_sync(runner.remove, self.context.scratch / begun.id)
+        await trio.to_thread.run_sync(trees.remove, self.context.scratch / begun.id)
