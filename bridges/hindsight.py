@@ -167,7 +167,9 @@ class Bank:
             detail = str(json.decode(error.body or "", type=dict[str, Any]).get("detail", ""))
         if not status:
             return Unanswered("the answer is not one of Hindsight's")
-        said = f"the server answered {status}" + f": {self._quoted(detail)}" * bool(detail)
+        said = f"the server answered {status}"
+        if detail:
+            said += f": {self._quoted(detail)}"
         if status == 404:
             # That of a gateway, or of a wrong path, says nothing about a bank or a document.
             is_ours = detail.lower().startswith(("bank ", "document "))

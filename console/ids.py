@@ -49,7 +49,7 @@ def _resolved(args: Namespace, word: str, kinds: str) -> str:
     found = beginning_with(Client.here(), word, kinds, _LISTED + 1)
     if len(found) > 1:
         listed = [f"{id_} ({one_line(title, 40)})" for id_, title in found.items()][:_LISTED]
-        more = " and others" * (len(found) > _LISTED)
+        more = " and others" if len(found) > _LISTED else ""
         raise HardwonError(
             f"{word} is the beginning of {', '.join(listed)}{more}. Give more of it."
         )

@@ -15,10 +15,8 @@ _LISTED = 10
 
 
 def memory_line(memory: Memory) -> str:
-    tier, stale = (
-        paint(f"{memory.tier:<9}", "dim"),
-        paint("(stale) " * bool(memory.stale), "yellow"),
-    )
+    tier = paint(f"{memory.tier:<9}", "dim")
+    stale = paint("(stale) ", "yellow") if memory.stale else ""
     whose = paint(f"  (teammate {memory.teammate.name})", "dim") if memory.teammate else ""
     return f"{_id(memory.id)}  {tier}  {stale}{cards.title_of(memory.body)}{whose}"
 
@@ -49,7 +47,7 @@ def dossier(dossier: Dossier) -> list[str]:
     memory, sources = dossier.memory, dossier.sources
     state = f"State: {memory.state}, revision {memory.revision}"
     state += f", until {date(memory.expires_at)}" if memory.expires_at else ""
-    state += ", shared with the team" * (memory.scope == "team")
+    state += ", shared with the team" if memory.scope == "team" else ""
     shown = (
         f"Shown in {count(dossier.shown, 'conversation')}; {dossier.used} said that they used it"
     )

@@ -116,13 +116,10 @@ class Caller:
 
     async def _end(self, call: Call, reply: str = "") -> None:
         call = replace(call, state="ended", ended_at=self.feed.now())
-        await self.db.write(
-            [
-                ledger.save(call),
-                packets.move(call.packet, _NEXT.get(call.ending, "failed")),
-                *[packets.save_reply(call.packet, reply)] * (call.ending == "answered"),
-            ]
-        )
+        writes = [ledger.save(call), packets.move(call.packet, _NEXT.get(call.ending, "failed"))]
+        if call.ending == "answered":
+            writes.append(packets.save_reply(call.packet, reply))
+        await self.db.write(writes)
         self._post(call, f"{call.ending}, {call.charged:,} tokens. {call.reason}".strip())
 
     def _post(self, call: Call, text: str) -> None:

@@ -118,7 +118,8 @@ def _run(verb: str, texts: Sequence[str], remark: str, with_example: bool) -> st
     if "\n" in pattern:
         return f"{verb}{remark}:\n{block(pattern, 'sh')}"
     has_example = with_example and pattern != texts[0] and len(texts[0]) < _LONGEST_SUMMARY
-    return f"{verb} {code(pattern)}{f', such as {code(texts[0])}' * has_example}{remark}."
+    example = f", such as {code(texts[0])}" if has_example else ""
+    return f"{verb} {code(pattern)}{example}{remark}."
 
 
 def _check(works: Sequence[Work]) -> str:

@@ -103,5 +103,6 @@ def _differences(
         for item in items:
             # The other request may hold it too, in words from which it was not read as one.
             is_said = terms(item) <= said and negates(item) <= negates(other_goal)
-            line = f"{what} {'may have been ' * is_said}{verb}: “{one_line(item, _SHOWN)}”"
+            how = f"may have been {verb}" if is_said else verb
+            line = f"{what} {how}: “{one_line(item, _SHOWN)}”"
             yield "unclear" if is_said else "changed", line

@@ -26,7 +26,10 @@ def common(texts: Sequence[str]) -> str:
     text = ""
     for at, piece in enumerate(first):
         gap = piece.removesuffix(piece.lstrip()) + GAP
-        text += gap if at not in kept else gap * (at in gaps) + piece
+        if at in gaps or at not in kept:
+            text += gap
+        if at in kept:
+            text += piece
     if len(first) in (*gaps, _MOST_PIECES):
         text += f" {GAP}"
     return re.sub(rf"{GAP}(?:[\s_./-]*{GAP})+", GAP, text).strip()

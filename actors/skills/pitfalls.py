@@ -37,9 +37,11 @@ def _cured(work: Work) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
             continue  # With an edit between them, nothing tells what helped.
         cure = [run.command for run in between if run.result == "passed" and does_something(run)]
         is_corrected = passed.command.manner != failed.command.manner
-        texts = text_of(failed.command), text_of(passed.command) * is_corrected, *map(text_of, cure)
+        passed_as = text_of(passed.command) if is_corrected else ""
+        texts = text_of(failed.command), passed_as, *map(text_of, cure)
         is_brief = all(len(text) <= _LONGEST_COMMAND and "\n" not in text for text in texts)
         if (cure or is_corrected) and len(cure) <= _MOST_STEPS and is_brief:
-            names = failed.command.name, passed.command.name * is_corrected, *(c.name for c in cure)
+            new_name = passed.command.name if is_corrected else ""
+            names = failed.command.name, new_name, *(c.name for c in cure)
             line = one_line(portable(fault.line, failed.command.checkout), 120)
             yield (fault.kind, *names), (line, *texts)

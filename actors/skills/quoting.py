@@ -20,7 +20,8 @@ def _ticks(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     text = plain(text).replace("\n", " ")
-    ticks, space = _ticks(text, 1), " " * ("`" in text)
+    ticks = _ticks(text, 1)
+    space = " " if "`" in text else ""
     return f"{ticks}{space}{text}{space}{ticks}"
 
 

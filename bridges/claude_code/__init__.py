@@ -96,7 +96,8 @@ class ClaudeCode(CommandHooks):
             allowed: list[str] = settings.get("permissions", {}).get("allow", [])
             if bool(setup) != (OUR_TOOLS in allowed):
                 theirs = [rule for rule in allowed if rule != OUR_TOOLS]
-                put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(setup) or None)
+                wanted = [*theirs, OUR_TOOLS] if setup else theirs
+                put(settings, "permissions", "allow", wanted or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         # The strict reading comes first, while an error still has its place in the user's text.

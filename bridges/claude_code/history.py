@@ -87,7 +87,7 @@ def _read_file(observe: _Observe, file: Path, reading: Reading) -> Iterator[Obse
             continue
         for each in seen:
             # The record's bare id is what the next prompt's hook gives an interrupt.
-            own = record.uuid + "-start" * isinstance(each.activity, Started)
+            own = f"{record.uuid}-start" if isinstance(each.activity, Started) else record.uuid
             model = record.message.model if isinstance(each.activity, Stopped) else None
             yield replace(
                 each,

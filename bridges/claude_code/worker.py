@@ -53,8 +53,9 @@ class ClaudeCode(HostWorker):
         )
 
     def own_sandbox(self) -> str:
-        has_one = sys.platform == "darwin" or all(map(shutil.which, ("bwrap", "socat")))
-        return has_one * (
+        if sys.platform != "darwin" and not all(map(shutil.which, ("bwrap", "socat"))):
+            return ""
+        return (
             "In Claude Code's sandbox it can read your files, write only in its run, and use no "
             "network."
         )

@@ -123,7 +123,8 @@ def read(transcript: Transcript, reading: Reading | None) -> Iterator[Observatio
 
 def _read_file(session: str, file: Path, reading: Reading) -> Iterator[Observation]:
     if header := _header_of(file):
-        where = Where(session=session, agent=header.id * (header.id != session), cwd=header.cwd)
+        agent = "" if header.id == session else header.id
+        where = Where(session=session, agent=agent, cwd=header.cwd)
         yield from where.started("startup", header.created_at / 1000)
         yield from _Session(where, header.version).read(file, reading)
 
@@ -183,9 +184,8 @@ class _Session:
             case "turn/end":
                 end, answer, self._answer = decode(data, _TurnEnd), self._answer, []
                 seen = records.turn_end(self.where, end.turn, end.reason, answer, at)
-                return [
-                    structs.replace(seen, model=self._model * isinstance(seen.activity, Stopped))
-                ]
+                model = self._model if isinstance(seen.activity, Stopped) else ""
+                return [structs.replace(seen, model=model)]
             case "compaction/summary":
                 return [self.where.saw(decode(data, _Summary).compaction_id, Compacted(), at)]
             case "assistant/message":

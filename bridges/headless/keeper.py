@@ -45,7 +45,7 @@ if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32", use_last_error=True)
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
         job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        flags = _KILL_ON_CLOSE | _PRIORITY_CLASS * yields
+        flags = _KILL_ON_CLOSE | (_PRIORITY_CLASS if yields else 0)
         limits = _Limits(flags=flags, priority=subprocess.BELOW_NORMAL_PRIORITY_CLASS)
         given = (_EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
         if not (
@@ -60,7 +60,7 @@ if sys.platform == "win32":
 else:
 
     def _take_charge(yields: bool) -> None:
-        os.nice(10 * yields)
+        os.nice(10 if yields else 0)
         if sys.platform == "linux" and ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
             raise OSError("this system does not let a process adopt its descendants")
 

@@ -133,12 +133,12 @@ def _handoff(handoff: Handoff) -> str:
 def _status(status: Status, host: str) -> str:
     hooks = "arrive" if status.conversation else "have not been seen, or the host gave no id for it"
     hooks = "are switched off here" if status.is_off else hooks
-    return "\n".join(
-        [
-            f"Project: {cards.inline(status.root)}",
-            f"Host: {host or 'unknown'}",
-            f"This conversation's hooks {hooks}.",
-            f"Memories: {status.memories}; work records: {status.work_records}.",
-            *[f"Absorbed sections and commits: {status.archived}."] * bool(status.archived),
-        ]
-    )
+    lines = [
+        f"Project: {cards.inline(status.root)}",
+        f"Host: {host or 'unknown'}",
+        f"This conversation's hooks {hooks}.",
+        f"Memories: {status.memories}; work records: {status.work_records}.",
+    ]
+    if status.archived:
+        lines.append(f"Absorbed sections and commits: {status.archived}.")
+    return "\n".join(lines)

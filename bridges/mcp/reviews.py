@@ -22,8 +22,9 @@ def _case_line(case: Case) -> str:
 def list_cases(arguments: ListArguments, supervisor: Supervisor) -> str:
     request = ListCases(limit=arguments.limit, offset=arguments.offset)
     found = supervisor.about_project(request, list[Case])
-    more = f"More may follow: list again with offset={arguments.offset + len(found)}."
-    lines = [*map(_case_line, found), *[more] * (len(found) == arguments.limit)]
+    lines = [*map(_case_line, found)]
+    if len(found) == arguments.limit:
+        lines.append(f"More may follow: list again with offset={arguments.offset + len(found)}.")
     return "\n".join(lines) or "No case is open."
 
 

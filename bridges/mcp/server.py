@@ -67,7 +67,9 @@ async def serve(
             )
             for name, tool in offered.items()
         ]
-        return types.ListToolsResult(tools=tools + app.TOOLS * client_supports_apps(context))
+        if client_supports_apps(context):
+            tools += app.TOOLS
+        return types.ListToolsResult(tools=tools)
 
     async def list_resources(_: Context, __: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])  # The app's is found through its tool.

@@ -34,7 +34,7 @@ def rewrite(original: str, settings: Settings) -> str:
     """`original`, changed only where it differs from `settings`. No comment is ever removed."""
     newline = "\r\n" if "\r\n" in original else "\n"
     if not (bare := _bare(original)).strip():
-        rest = newline * bool(original and not original.endswith("\n")) + "{}" + newline
+        rest = (newline if original and not original.endswith("\n") else "") + "{}" + newline
         original, bare = original + rest, bare + rest
     indent = re.search(r'\n([ \t]+)"', original)
     editor = _Editor(original, bare, newline, indent[1] if indent else "  ")
@@ -93,7 +93,7 @@ class _Brackets:
 
     def __str__(self) -> str:
         members = ",".join(m.lead + m.head + m.text + m.gap for m in self.members)
-        return members + "," * (self.has_trailing_comma and bool(self.members)) + self.tail
+        return members + ("," if self.has_trailing_comma and bool(self.members) else "") + self.tail
 
     def insert(self, at: int, head: str, value: object) -> None:
         lead, is_last = self._separator(), at == len(self.members)
@@ -130,7 +130,7 @@ class _Brackets:
         if not self.members:
             return self.outer and self.outer + self.indent
         last = self.members[-1].lead
-        return _line_break(last) or " " * (len(self.members) == 1 or bool(last))
+        return _line_break(last) or (" " if len(self.members) == 1 or bool(last) else "")
 
 
 def _comments_in(text: str, line_break: str) -> str:

@@ -60,9 +60,8 @@ def _call(call: Call) -> str:
     else:
         tokens = f"{call.charged:,} tokens reserved" if call.charged else "no tokens"
     who = f"{call.provider} {call.model}".strip()
-    return f"  {who}: {call.ending or call.state}, {tokens}" + f"; {call.reason}" * bool(
-        call.reason
-    )
+    line = f"  {who}: {call.ending or call.state}, {tokens}"
+    return f"{line}; {call.reason}" if call.reason else line
 
 
 def preview(preview: Preview) -> list[str]:

@@ -56,14 +56,15 @@ def restore_backup(args: Namespace) -> None:
     finally:
         incoming.unlink(missing_ok=True)
     again = _withdraw_again(client)
-    report(
-        args,
-        {"previous": aside and str(aside), "withdrawn_again": again},
-        f"Restored {file}." + (f" The database that it replaces is now {aside}." if aside else ""),
-        *[f"Withdrew again: {count(len(again), 'memory', 'memories')}."] * bool(again),
-        *["The admin is now off in all projects; `hardwon admin enable` resumes it."] * had_admin,
-        *[f"Syncing is now off in all projects; {TO_RESUME}."] * had_targets,
-    )
+    replaced = f" The database that it replaces is now {aside}." if aside else ""
+    lines = [f"Restored {file}.{replaced}"]
+    if again:
+        lines.append(f"Withdrew again: {count(len(again), 'memory', 'memories')}.")
+    if had_admin:
+        lines.append("The admin is now off in all projects; `hardwon admin enable` resumes it.")
+    if had_targets:
+        lines.append(f"Syncing is now off in all projects; {TO_RESUME}.")
+    report(args, {"previous": aside and str(aside), "withdrawn_again": again}, *lines)
 
 
 def _copy_if_sound(file: Path, copy: Path) -> None:
@@ -88,7 +89,9 @@ def _again(memory: Memory, state: str) -> Action | None:
             return "expire"
         if memory.scope == "team":
             return None
-    return "forget" if state == "forgotten" else None if memory.state == "revoked" else "revoke"
+    if state == "forgotten":
+        return "forget"
+    return None if memory.state == "revoked" else "revoke"
 
 
 def _withdraw_again(client: Client) -> list[str]:

@@ -64,7 +64,11 @@ def _list(args: Namespace, home: Path) -> None:
         if key == VARIABLES and each["value"]:
             lines += [f"{key}.{name} = {mask}" for name, mask in each["value"].items()]
         else:
-            default = f"  # default: {_shown(each['default'])}" * (each["value"] != each["default"])
+            default = (
+                f"  # default: {_shown(each['default'])}"
+                if each["value"] != each["default"]
+                else ""
+            )
             lines.append(f"{key} = {_shown(each['value'])}{paint(default, 'dim')}")
     report(args, {"file": str(settings_file(home)), "settings": described}, *lines)
 

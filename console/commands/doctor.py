@@ -31,7 +31,10 @@ def doctor(args: Namespace) -> None:
 
 
 def _lines(symptom: Symptom) -> list[str]:
-    ids = " ".join(symptom.ids[:_IDS_LISTED]) + " …" * (len(symptom.ids) > _IDS_LISTED)
     level = paint(f"{symptom.level:<6}", _STYLES[symptom.level])
-    line = f"{level}  {symptom.text}{': ' * bool(ids)}{ids}"
+    line = f"{level}  {symptom.text}"
+    if symptom.ids:
+        line += ": " + " ".join(symptom.ids[:_IDS_LISTED])
+    if len(symptom.ids) > _IDS_LISTED:
+        line += " …"
     return [line, f"        {symptom.remedy}"] if symptom.remedy else [line]

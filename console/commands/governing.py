@@ -90,7 +90,9 @@ def forget(args: Namespace) -> None:
     for_people_only(client.by, "forget a memory")
     if not args.yes:
         memory = client.about_project(Show(id=args.id), Dossier).memory
-        say(args, views.in_full(memory), *[_FOR_THE_TEAM] * (memory.scope == "team"))
+        say(args, views.in_full(memory))
+        if memory.scope == "team":
+            say(args, _FOR_THE_TEAM)
         require_yes(args, "Erase this for good, with each event that holds its text?", NOT_ERASED)
     waiting = "Erasing it. Meanwhile hooks spool their events."
     receipt, erasure, copies = erase(

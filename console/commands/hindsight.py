@@ -169,13 +169,12 @@ def _disable(args: Namespace, session: Session) -> None:
         syncing.make_due(session, copied)
         deleted = syncing.sync(session, "empty").deleted
     left = len(stored.copied(session.db, session.project))
-    report(
-        args,
-        _where(target) | {"deleted": deleted, "left": left},
-        f"Nothing more goes to the {named(target)}.",
-        *[f"Deleted there: {count(deleted, 'document')}."] * bool(deleted),
-        *[_left_behind(left)] * bool(left),
-    )
+    lines = [f"Nothing more goes to the {named(target)}."]
+    if deleted:
+        lines.append(f"Deleted there: {count(deleted, 'document')}.")
+    if left:
+        lines.append(_left_behind(left))
+    report(args, _where(target) | {"deleted": deleted, "left": left}, *lines)
 
 
 def _left_behind(left: int) -> str:
@@ -199,15 +198,15 @@ def _status(args: Namespace, session: Session) -> None:
         left = len(stored.copied(db, project))
     failing = {id_: why for id_, why in standing.failing.items() if id_ not in parked}
     last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"
-    is_news = bool(standing.trouble) and syncing.SEE_STATUS not in standing.trouble
     lines = [
         f"Hindsight is {'on' if target.is_on else 'off'}: {named(target)}",
         f"{count(standing.copies, 'document')} there, {count(waiting, 'change')} waiting. "
         f"Last complete sync: {last}.",
-        *[f"The last sync failed. {standing.trouble}"] * is_news,
-        *_listed("To be tried again:", failing),
-        *_listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked),
     ]
+    if standing.trouble and syncing.SEE_STATUS not in standing.trouble:
+        lines.append(f"The last sync failed. {standing.trouble}")
+    lines += _listed("To be tried again:", failing)
+    lines += _listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked)
     if target.is_on and parked:
         lines.append(syncing.HOW_TO_RESUME)
     elif not target.is_on and left:
@@ -226,5 +225,6 @@ def _status(args: Namespace, session: Session) -> None:
 
 def _listed(heading: str, troubles: dict[str, str]) -> list[str]:
     lines = [f"  {id_} {one_line(why, 300)}" for id_, why in [*troubles.items()][:_MOST_NAMED]]
-    more = [f"  and {len(troubles) - _MOST_NAMED:,} more"] * (len(troubles) > _MOST_NAMED)
-    return [heading, *lines, *more] if troubles else []
+    if len(troubles) > _MOST_NAMED:
+        lines.append(f"  and {len(troubles) - _MOST_NAMED:,} more")
+    return [heading, *lines] if troubles else []

@@ -55,12 +55,12 @@ def _switched_on(client: Client) -> Status:
 
 
 def _plan_lines(args: Namespace, plan: Plan) -> list[str]:
-    return [
-        *(views.to_be_read(plan.items, args.all) or ["Nothing new is there to be read."]),
-        *[f"Read before, and unchanged: {plan.unchanged:,}."] * bool(plan.unchanged),
-        *[f"The old text of {count(len(plan.outdated), 'file')} is to go."] * bool(plan.outdated),
-        *views.coverage(plan.left_out, args.all),
-    ]
+    lines = views.to_be_read(plan.items, args.all) or ["Nothing new is there to be read."]
+    if plan.unchanged:
+        lines.append(f"Read before, and unchanged: {plan.unchanged:,}.")
+    if plan.outdated:
+        lines.append(f"The old text of {count(len(plan.outdated), 'file')} is to go.")
+    return lines + views.coverage(plan.left_out, args.all)
 
 
 def _absorb(args: Namespace, client: Client) -> None:

@@ -78,7 +78,7 @@ def _source() -> str:
     from importlib.metadata import distribution
 
     origin = json.loads(distribution("hardwon").read_text("direct_url.json") or "{}")
-    url = "git+" * ("vcs_info" in origin) + origin.get("url", "hardwon")
+    url = ("git+" if "vcs_info" in origin else "") + origin.get("url", "hardwon")
     return shlex.quote(re.sub(r"//[^/@:]+:[^/@]+@", "//", url))
 
 
@@ -112,6 +112,10 @@ def _change(args: Namespace, home: Path, sites: list[Site], wanted: bool) -> Non
         done = ("installed in" if wanted else "removed from") if files else ""
         idle = "it is installed already" if wanted else "nothing of Hardwon's is there"
         say(args, f"{site}: {done or idle}", *(f"  {file}" for file in files))
-        say(args, *[f"  {HOSTS[site.host].after_install}"] * wanted)
-    say(args, *[_SUGGESTION] * wanted)
-    report(args, {"hosts": results}, *["Hardwon is installed in no host."] * (not sites))
+        if wanted:
+            say(args, f"  {HOSTS[site.host].after_install}")
+    if wanted:
+        say(args, _SUGGESTION)
+    if not sites:
+        say(args, "Hardwon is installed in no host.")
+    report(args, {"hosts": results})

@@ -41,20 +41,20 @@ def _figures(status: Status, week: Overview, hosts: dict[str, float | None]) -> 
         return sum(getattr(day, figure) for day in week.days)
 
     memories = count(status.memories, "memory", "memories")
+    held = f"{memories}, {count(status.work_records, 'record')} of work"
+    if status.archived:
+        held += f", {count(status.archived, 'archived section')}"
     learned = count(total("learned"), "recovery", "recoveries")
     rows = {
         "Hosts": [_host(*each) for each in hosts.items()] or [paint("none is connected", "yellow")],
-        "Memory": [
-            f"{memories}, {count(status.work_records, 'record')} of work"
-            + f", {count(status.archived, 'archived section')}" * bool(status.archived)
-        ],
+        "Memory": [held],
         f"Last {_DAYS} days": [
             f"{count(total('events'), 'event')}; {learned} learned "
             f"and {total('reused'):,} handed back",
             f"{count(total('characters'), 'character')} injected, "
             f"{count(total('tokens'), 'token')} spent on reviews",
         ],
-        "For review": [f"{week.waiting:,}"] * bool(week.waiting),
+        "For review": [f"{week.waiting:,}"] if week.waiting else [],
         "Trouble": [paint(f"{actor}: {cause}", "red") for actor, cause in status.troubles.items()],
     }
     return [

@@ -41,9 +41,9 @@ def project(args: Namespace) -> None:
 
 
 def _line(project: Project) -> str:
-    roots = ", ".join(root + " (gone)" * (not os.path.isdir(root)) for root in project.roots)
+    roots = ", ".join(root if os.path.isdir(root) else f"{root} (gone)" for root in project.roots)
     holds = f"{count(project.memories, 'memory', 'memories')}, {count(project.events, 'event')}"
-    return f"{project.id:>3}  {roots}  {holds}{', off' * project.is_off}"
+    return f"{project.id:>3}  {roots}  {holds}{', off' if project.is_off else ''}"
 
 
 def project_named(known: list[Project], name: str) -> Project:
@@ -72,13 +72,12 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
             gone = [root for root in into.roots if not os.path.isdir(root)]
             db.executemany(*projects.drop_roots(gone))
             db.executemany(*skill_files.follow_moves(gone, here.root))
-    report(
-        args,
-        {"project": into.id},
-        f"{here.root} now shares the memory of project {into.id}.",
-        *["The admin is now off here; `hardwon admin enable` resumes it."] * had_admin,
-        *[f"Syncing is now off here; {TO_RESUME}."] * had_targets,
-    )
+    lines = [f"{here.root} now shares the memory of project {into.id}."]
+    if had_admin:
+        lines.append("The admin is now off here; `hardwon admin enable` resumes it.")
+    if had_targets:
+        lines.append(f"Syncing is now off here; {TO_RESUME}.")
+    report(args, {"project": into.id}, *lines)
 
 
 def _forget(args: Namespace, client: Client, project: Project) -> None:

@@ -33,8 +33,10 @@ def _list(args: Namespace) -> None:
         *map(views.in_full, waiting.results),
     ]
     hint = "See the evidence with `hardwon review show ID`; then `approve`, `reject` or `defer`."
-    blocks += [hint] * bool(waiting.proposals or waiting.results)
-    blocks += ["More wait behind these."] * waiting.more
+    if waiting.proposals or waiting.results:
+        blocks.append(hint)
+    if waiting.more:
+        blocks.append("More wait behind these.")
     report(args, waiting, "\n\n".join(blocks) or "Nothing waits for your approval.")
 
 

@@ -98,6 +98,6 @@ def _as_written(
     skill = follow(args, client, id_, requests.show(client, id_))
     for candidate in skill.candidates:
         if candidate.memory.id == id_:
-            notes = [inline(candidate.note)] * bool(candidate.note)
+            notes = [inline(candidate.note)] if candidate.note else []
             return replace(drafted, memory=candidate.memory), skill, notes
     return drafted, skill, []

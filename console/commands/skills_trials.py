@@ -21,10 +21,8 @@ def follow(args: Namespace, client: Client, name: str, skill: Skill) -> Skill:
     while skill.is_busy:
         if skill.waiting not in ("", said):
             now = inline(skill.waiting).rstrip(".")
-            say(
-                args,
-                f"{now[:1].upper()}{now[1:]}…" + " It goes on if you press Ctrl-C." * (not said),
-            )
+            hint = "" if said else " It goes on if you press Ctrl-C."
+            say(args, f"{now[:1].upper()}{now[1:]}…{hint}")
             said = skill.waiting
         time.sleep(_POLL_S)
         skill = requests.show(client, name)

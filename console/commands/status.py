@@ -15,7 +15,7 @@ def status(args: Namespace) -> None:
     client = Client.here()
     now = client.status(args.days)
     rows = {
-        "Project": now.root + " (off until `hardwon on`)" * now.is_off,
+        "Project": f"{now.root} (off until `hardwon on`)" if now.is_off else now.root,
         "Events": f"{now.events:,} ({now.pending:,} pending)",
         "Memories": f"{now.memories:,}, and {count(now.work_records, 'record')} of work",
         **({"Archived": count(now.archived, "section")} if now.archived else {}),
@@ -24,9 +24,11 @@ def status(args: Namespace) -> None:
         "Data": str(client.home),
     }
     lines = [f"{name:<12} {value}" for name, value in rows.items()]
-    lines += ["", *effects.lines_of(now.effects)] if now.effects else []
-    warnings = _warnings(now)
-    report(args, now, *lines, *[""] * bool(warnings), *warnings)
+    if now.effects:
+        lines += ["", *effects.lines_of(now.effects)]
+    if warnings := _warnings(now):
+        lines += ["", *warnings]
+    report(args, now, *lines)
 
 
 def _warnings(now: Status) -> list[str]:

@@ -128,7 +128,7 @@ def _rules(text: str, known: list[Rule]) -> list[Rule]:
 
 def _named(rule: Rule) -> str:
     is_unbound = rule.action in ("write", "execute") and not rule.arguments
-    return rule.tool + " (in any folder)" * is_unbound
+    return f"{rule.tool} (in any folder)" if is_unbound else rule.tool
 
 
 def _lines(state: GuardState) -> list[str]:

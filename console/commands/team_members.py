@@ -36,12 +36,12 @@ def init(args: Namespace, session: Session) -> None:
                 args.usage_error(f"{role} is given two kinds of access")
     with connecting.connect(_address(session)) as hub:
         members, where = projects.set_up(hub, name, access), connecting.in_words(hub)
+    roles = [f"  {role} may {kind}" for role, kind in members.items()]
     report(
         args,
         {"name": name, "members": members},
         f"The hub in {where}, has the project {name}.",
-        *(f"  {role} may {kind}" for role, kind in members.items()),
-        *["Only its owner has access. Add roles with --writer and --reader."] * (not members),
+        *(roles or ["Only its owner has access. Add roles with --writer and --reader."]),
         "Each member, and you too, now runs `hardwon team join` in their clone.",
     )
 
@@ -62,13 +62,13 @@ def join(args: Namespace, session: Session) -> None:
         session.ask(SetTarget(target=target), object)
     say(args, f"Joined {project.name} in {where}.")
     synced, syncs_alone = team.sync(session), _logs_in_unaided(address)
-    report(
-        args,
-        {"name": project.name, "synced": synced, "syncs_in_background": syncs_alone},
-        *views.synced(synced),
-        *[views.rule(target)] * project.may_write,
-        *[_NEEDS_A_PASSWORD_FILE] * (not syncs_alone),
-    )
+    lines = views.synced(synced)
+    if project.may_write:
+        lines.append(views.rule(target))
+    if not syncs_alone:
+        lines.append(_NEEDS_A_PASSWORD_FILE)
+    data = {"name": project.name, "synced": synced, "syncs_in_background": syncs_alone}
+    report(args, data, *lines)
 
 
 def leave(args: Namespace, session: Session) -> None:

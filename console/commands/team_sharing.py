@@ -53,7 +53,8 @@ def rule(args: Namespace, session: Session) -> None:
     if target.rule and not args.yes:
         now = f"That is {count(len(new), 'memory', 'memories')} now, and each later one."
         say(args, views.rule(target), now, *map(memory_line, new[-_LISTED:]))
-        say(args, *["--dry-run prints all that would leave."] * bool(new))
+        if new:
+            say(args, "--dry-run prints all that would leave.")
         require_yes(args, f"Send them to {target.label}?")
     else:
         say(args, views.rule(target))

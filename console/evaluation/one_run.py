@@ -85,7 +85,7 @@ class Runner:
         settings_file(place.data).write_text(f"idle_exit_s = {idle_s}\n")
         host = self.frozen.terms.host
         # `status` starts the supervisor, which in daily use runs already.
-        _hardwon(place, ["status"], *[["install", host]] * bool(host))
+        _hardwon(place, ["status"], *([["install", host]] if host else []))
 
     def _work(self, task: Task, attempt: Attempt, place: Scratch) -> Attempt:
         argv, environment, text = self.agent.launch(task.prompt, self.frozen.subject, place)
@@ -120,7 +120,9 @@ class Runner:
         self.folder.verify(self.frozen, task)
         with scratch() as apart:
             outcome, why = check(self.folder, task, place.work, apart.work, self.agent.sandbox)
-        reasons = [attempt.reason] * (attempt.ending == "failed") + [self._clean(why)] * bool(why)
+        reasons = [attempt.reason] if attempt.ending == "failed" else []
+        if why:
+            reasons.append(self._clean(why))
         return replace(attempt, outcome=outcome, reason=one_line("; ".join(reasons), 400))
 
     def _clean(self, text: str) -> str:

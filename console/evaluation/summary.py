@@ -55,7 +55,8 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
     runs = [each for each in attempts if each.counts]
     cut_off = [each for each in attempts if not each.counts]
     synthetic = why_synthetic(frozen, attempts)
-    no_claim = [*[f"SYNTHETIC: {synthetic}"] * bool(synthetic), *_flaws(frozen, runs)]
+    no_claim = [f"SYNTHETIC: {synthetic}"] if synthetic else []
+    no_claim += _flaws(frozen, runs)
     comparisons = {
         name: compare(frozen, runs, measure, not no_claim) for name, measure in MEASURES.items()
     }
@@ -88,7 +89,7 @@ def why_synthetic(frozen: Frozen, attempts: Sequence[Attempt] = ()) -> str:
         return ""
     if frozen.subject.is_local:
         return "The model is served on this machine, and was not frozen with --real-model."
-    return "A command did the work, and was not frozen with --real-model." * bool(terms.command)
+    return "A command did the work, and was not frozen with --real-model." if terms.command else ""
 
 
 def _flaws(frozen: Frozen, runs: Sequence[Attempt]) -> list[str]:

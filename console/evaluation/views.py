@@ -60,18 +60,21 @@ def plan(frozen: Frozen, agent: Agent, runs: int, tokens: int) -> list[str]:
     """What a person agrees to."""
     seconds, service = frozen.terms.seconds, agent.service
     given = [*map(str, service.logins.values()), *sorted({**service.variables, **agent.passed})]
-    synthetic = why_synthetic(frozen)
-    return [
+    lines = [
         *contents(frozen),
         f"Spends   {count(runs, 'run')} of the agent on your account, each of up to {seconds:,} s: "
         f"{count(math.ceil(runs * seconds / 60), 'minute')} at most.",
         f"         No run begins once {tokens:,} tokens are reported. A run has no cap of its own.",
         f"Rights   The agent runs commands and edits files without asking. {agent.may}",
         f"Given    {', '.join(given) or 'No login and no variable of yours'}",
-        *["         The run gets a copy of a login. Renewed tokens are written back to yours."]
-        * bool(service.logins),
-        *[f"Marked   SYNTHETIC, and so it will support no claim. {synthetic}"] * bool(synthetic),
     ]
+    if service.logins:
+        lines.append(
+            "         The run gets a copy of a login. Renewed tokens are written back to yours."
+        )
+    if synthetic := why_synthetic(frozen):
+        lines.append(f"Marked   SYNTHETIC, and so it will support no claim. {synthetic}")
+    return lines
 
 
 def progress(run: Attempt, planned: int) -> str:

@@ -59,8 +59,8 @@ def _content_of(session: Session, memory: Memory) -> Content:
         fault=memory.fault,
         fix_key=memories.essence(session.db, memory) if is_fix else "",
         evidence=memory.evidence,
-        worked=memory.worked * is_fix,
-        tried=memory.tried * is_fix,
+        worked=memory.worked if is_fix else 0,
+        tried=memory.tried if is_fix else 0,
     )
     if not is_sound(content, memory.tier):
         raise HardwonError("its signature or a file's hash is malformed; store it anew")

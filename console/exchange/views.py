@@ -19,20 +19,22 @@ def standing(found: Standing | None) -> list[str]:
         return [f"This project has left {target.label}. `hardwon team join` resumes it."]
     where = " ".join(f"{name}={value}" for name, value in target.address.items())
     when = ago(time.time() - found.synced_at) if found.synced_at else "never"
-    return [
+    lines = [
         f"Team      {target.label}",
         f"Hub       {where or 'where libpq looks by default'}",
         f"Synced    {when}",
         f"Memories  {found.copies:,} active; {count(found.due, 'change')} to send",
         rule(target),
         *_conflicts(found.conflicts),
-        *[paint(f"The last sync failed. {found.trouble}", "yellow")] * bool(found.trouble),
-        *(paint(f"{id_} is not sent: {why}.", "yellow") for id_, why in found.failing.items()),
     ]
+    if found.trouble:
+        lines.append(paint(f"The last sync failed. {found.trouble}", "yellow"))
+    lines += (paint(f"{id_} is not sent: {why}.", "yellow") for id_, why in found.failing.items())
+    return lines
 
 
 def _conflicts(number: int) -> list[str]:
-    return [f"{count(number, 'conflict')} to settle in `hardwon review`."] * bool(number)
+    return [f"{count(number, 'conflict')} to settle in `hardwon review`."] if number else []
 
 
 def rule(target: Target) -> str:
@@ -44,16 +46,17 @@ def rule(target: Target) -> str:
 
 
 def synced(done: Synced) -> list[str]:
-    return [
-        f"Received {done.new:,} new and {done.changed:,} changed. Sent {done.sent:,}.",
-        *_conflicts(done.conflicts),
-        *[f"{done.held:,} not in use until you confirm them in `hardwon review`."]
-        * bool(done.held),
-        *[f"Passed over {done.refused:,} that cannot be read, or were forgotten here."]
-        * bool(done.refused),
-        *["The hub had lost changes, and was offered all again."] * done.hub_was_reset,
-        *["Your role may only read, so what you decide stays here."] * (not done.may_write),
-    ]
+    lines = [f"Received {done.new:,} new and {done.changed:,} changed. Sent {done.sent:,}."]
+    lines += _conflicts(done.conflicts)
+    if done.held:
+        lines.append(f"{done.held:,} not in use until you confirm them in `hardwon review`.")
+    if done.refused:
+        lines.append(f"Passed over {done.refused:,} that cannot be read, or were forgotten here.")
+    if done.hub_was_reset:
+        lines.append("The hub had lost changes, and was offered all again.")
+    if not done.may_write:
+        lines.append("Your role may only read, so what you decide stays here.")
+    return lines
 
 
 def change(sent: Change) -> str:

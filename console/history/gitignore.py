@@ -40,7 +40,9 @@ def _joined(lines: Iterable[str], ignores: bool, folder: str) -> Iterator[Rule]:
     for line in lines:
         pattern = line.removeprefix("!").rstrip("/")
         if by_path := "/" in pattern:
-            pattern += "/*" * pattern.endswith("/**")  # What it holds, and not the folder itself.
+            pattern += (
+                "/*" if pattern.endswith("/**") else ""
+            )  # What it holds, and not the folder itself.
             pattern = glob.escape(folder, unix=True) + pattern.lstrip("/")
         forms[line.endswith("/"), by_path] += glob.translate(pattern, flags=_AS_IN_GIT)[0]
     for (folders_only, by_path), alike in forms.items():

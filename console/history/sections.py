@@ -38,12 +38,13 @@ class Sections:
         text = self._clean(without_private_parts(text) if may_be_a_conversation(path) else text)
         cuts = (cutting.at_definitions if is_source else cutting.at_headings)(text)
         for cut in self._struck_at_seams(list(cuts)):
+            lines = f"{cut.first}-{cut.last}" if cut.last > cut.first else cut.first
             body = Body(
                 kind="source" if is_source else "document",
                 title=self._struck_in_parts(cut.title, path) or path,
                 conclusion=self._struck(cut.text, path),
                 files={path: item.stamp},
-                location=f"{path}:{cut.first}" + f"-{cut.last}" * (cut.last > cut.first),
+                location=f"{path}:{lines}",
             )
             yield _section(body, path)
 

@@ -74,7 +74,7 @@ class Survey:
             return "hardwon off"
         if f"{absolute}/".startswith(f"{paths.canonical(str(self.home))}/"):
             return "Hardwon's own data"
-        return "ignore_paths" * self._ignoring.has_path(absolute, self.checkout)
+        return "ignore_paths" if self._ignoring.has_path(absolute, self.checkout) else ""
 
     def _files_here(self) -> Iterator[tuple[str, Material]]:
         for path, why in tree.walk(self.checkout, self._forbids):

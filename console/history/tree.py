@@ -23,9 +23,10 @@ def walk(checkout: str, forbids: Callable[[str], str]) -> Iterator[tuple[str, st
             continue
         for entry in (entry for entry in entries if entry.name != ".git"):
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + "/" * is_folder
+            path = folder + entry.name + ("/" if is_folder else "")
             why = forbids(paths.join(checkout, folder, entry.name))
-            why = why or ".gitignore" * is_ignored(path, rules) or _against(entry, path, checkout)
+            if not why:
+                why = ".gitignore" if is_ignored(path, rules) else _against(entry, path, checkout)
             if is_folder and not why:
                 waiting.append((path, rules))
             else:

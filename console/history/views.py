@@ -50,8 +50,10 @@ def coverage(left_out: Sequence[LeftOut], in_full: bool) -> list[str]:
             lines += [head, *(f"    {name}" for name in names)]
         else:
             is_cut |= len(names) > _EXAMPLES
-            lines.append(f"{head} {', '.join(names[:_EXAMPLES])}{', …' * (len(names) > _EXAMPLES)}")
-    return [f"Left out{' (--all names each)' * is_cut}:", *lines] if lines else []
+            more = ", …" if len(names) > _EXAMPLES else ""
+            lines.append(f"{head} {', '.join(names[:_EXAMPLES])}{more}")
+    heading = "Left out (--all names each):" if is_cut else "Left out:"
+    return [heading, *lines] if lines else []
 
 
 def _name(name: str) -> str:
@@ -77,13 +79,15 @@ def outcome(account: Account) -> list[str]:
     rows = {
         "Read": ", ".join(read),
         "Found": ", ".join(found) if "transcript" in account.materials else "",
-        "Archived": f"{count(account.archived, 'section')}, for search" * bool(account.archived),
-        "Reviewed": f"{account.reviewed:,} cases, sections and commits, by a model"
-        * bool(account.reviewed),
-        "Published": f"{count(account.published, 'lesson')}; {account.for_a_person:,} left for you"
-        * bool(account.reviewed),
-        "Removed": f"the old text of {count(account.removed, 'file')}" * bool(account.removed),
     }
+    if account.archived:
+        rows["Archived"] = f"{count(account.archived, 'section')}, for search"
+    if account.reviewed:
+        published = count(account.published, "lesson")
+        rows["Reviewed"] = f"{account.reviewed:,} cases, sections and commits, by a model"
+        rows["Published"] = f"{published}; {account.for_a_person:,} left for you"
+    if account.removed:
+        rows["Removed"] = f"the old text of {count(account.removed, 'file')}"
     return [f"  {name:<9} {value}" for name, value in rows.items() if value]
 
 

@@ -42,7 +42,9 @@ def apply(home: Path, site: Site, wanted: bool) -> list[Change]:
             record.made |= {str(path) for path in (file, *file.parents) if not path.exists()}
         else:
             _back_up(home, site, file, before)
-    record.sites = [other for other in record.sites if other != site] + [site] * wanted
+    record.sites = [other for other in record.sites if other != site]
+    if wanted:
+        record.sites.append(site)
     draft.commit()
     for removed in (change.file for change in draft.changes if change.after is None):
         for folder in (folder for folder in removed.parents if str(folder) in record.made):

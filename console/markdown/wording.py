@@ -55,7 +55,7 @@ def item(memory: Exported) -> str:
     else:
         lines = [f"- {memory.id}: {' — '.join(filter(None, [title, _prose(text)]))}"]
     lines += (f"  - {label}: {_prose(value)}" for label, value in labelled.items() if value)
-    lines += [f"  - {_UNVERIFIED}"] * memory.unverified
+    lines += [f"  - {_UNVERIFIED}"] if memory.unverified else []
     # In code it is no marker of ours, but another tool may search for less than a whole line.
     return re.sub(r"(?i)<(?=!--\s*hardwon)", "‹", "\n".join(lines)) + "\n"
 

@@ -34,8 +34,9 @@ def difference(change: Change, texts: Texts) -> Iterator[str]:
         return cards.content(body).split("\n") if body else []
 
     kind, old, new = kind_of(change), lines(texts.before), lines(texts.after)
-    revisions = f", revision {change.before} to {change.after}" * (kind == "revised")
-    yield f"{change.id} {kind}{revisions}" + f" (now {texts.state})" * (texts.state != "active")
+    revisions = f", revision {change.before} to {change.after}" if kind == "revised" else ""
+    state = "" if texts.state == "active" else f" (now {texts.state})"
+    yield f"{change.id} {kind}{revisions}{state}"
     if old == new and texts.state != "forgotten":
         yield "   Its text is the same."
     for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
@@ -47,7 +48,7 @@ def difference(change: Change, texts: Texts) -> Iterator[str]:
 
 
 def more(number: int) -> list[str]:
-    return [f"… and {number:,} more; --all prints them."] * (number > 0)
+    return [f"… and {number:,} more; --all prints them."] if number > 0 else []
 
 
 def steps_in_words(steps: list[Step], most: int, is_done: bool) -> Iterator[str]:

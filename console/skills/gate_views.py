@@ -24,7 +24,7 @@ def gate(candidate: Candidate) -> list[str]:
     if not (last := candidate.gate):
         return []
     head = f"{paint(f'Gate {last.id}:', 'bold')} {marked(last.verdict)} · {date(last.at)}"
-    lines = ["", head + f" · sandbox: {last.sandbox}" * bool(last.comparisons)]
+    lines = ["", f"{head} · sandbox: {last.sandbox}" if last.comparisons else head]
     if candidate.void:
         lines.append(paint(f"  It is void: {drifts(candidate)}.", "yellow"))
     lines += [line for each in last.checks for line in check(each)]
@@ -39,12 +39,12 @@ def drifts(candidate: Candidate) -> str:
 
 def check(check: Check) -> list[str]:
     first, *rest = list(map(inline, check.findings)) or [""]
-    head = f"  {check.name:<12}  {marked(check.result, 7 * bool(first))}  {first}".rstrip()
+    head = f"  {check.name:<12}  {marked(check.result, 7 if first else 0)}  {first}".rstrip()
     return [head, *(f"{'':25}{finding}" for finding in rest)]
 
 
 def _comparison(comparison: Comparison, baseline: int) -> list[str]:
-    mark = "(locked)" * comparison.locked  # For an agent it is the name too.
+    mark = "(locked)" if comparison.locked else ""  # For an agent it is the name too.
     name = f"{inline(comparison.test_case).removesuffix(mark)} {mark}".strip()
     results = [f"candidate {_result(comparison.candidate)}"]
     if comparison.baseline:

@@ -137,7 +137,7 @@ def _lines(body: Body) -> list[str]:
     intent = body.intent or Intent()
     head = [
         f"description: {body.conditions}",
-        *[f"goal: {intent.goal}"] * bool(intent.goal),
+        *([f"goal: {intent.goal}"] if intent.goal else []),
         *(f"never: {each}" for each in intent.prohibitions),
         *(f"deliver: {each}" for each in intent.deliverables),
     ]

@@ -33,7 +33,7 @@ def heading(skill: Skill) -> str:
         state = "" if current.state == "active" else f", {marked(current.state)}"
         parts.append(f"version {current.revision}{state}")
     if candidate := progress.candidate_of(skill):
-        others = f" (and {len(skill.candidates) - 1} more)" * (len(skill.candidates) > 1)
+        others = f" (and {len(skill.candidates) - 1} more)" if len(skill.candidates) > 1 else ""
         gate = marked(progress.verdict(candidate))
         parts.append(f"candidate {paint(candidate.memory.id, 'cyan')}{others} · gate: {gate}")
     return " · ".join(parts)
@@ -85,7 +85,9 @@ def in_full(skill: Skill) -> list[str]:
         lines += section(f"Version {current.revision}, {current.id}:", text(current.body))
     if candidate := progress.candidate_of(skill):
         lines += proposed(skill, candidate)
-        lines += ["", audience(candidate.memory), *[inline(candidate.note)] * bool(candidate.note)]
+        lines += ["", audience(candidate.memory)]
+        if candidate.note:
+            lines.append(inline(candidate.note))
         sources = list(map(views.source_line, candidate.sources[:_LISTED]))
         lines += section(f"{count(len(candidate.sources), 'source')}:", sources)
         lines += gate_views.gate(candidate) + gate_views.repair(candidate)
@@ -118,7 +120,9 @@ def test_cases(skill: Skill) -> list[str]:
 
 def _test_case(case: TestCase) -> list[str]:
     exercise, start = case.exercise, case.exercise.start
-    marks = [f"by {case.by}", *["locked"] * case.locked]
+    marks = [f"by {case.by}"]
+    if case.locked:
+        marks.append("locked")
     if case.waits:
         marks.append(paint(f"waits for you: {inline(case.waits)}", "yellow"))
     labelled = [
@@ -158,6 +162,6 @@ def episode(episode: Episode) -> list[str]:
     return [
         f"{paint(episode.id, 'cyan')} · {episode.skill}, {what} · {marked(episode.outcome)}",
         f"{date(episode.at)} in {place}",
-        *section("Request:", [quoted(episode.request)] * bool(episode.request)),
+        *section("Request:", [quoted(episode.request)] if episode.request else []),
         *section("Trace:", trace or ["  Nothing was run or edited."]),
     ]

@@ -116,7 +116,9 @@ def make_app(client: Client, door: Door) -> Starlette:
         environment().get_template(name)
     routes = [
         Route(
-            path, partial(console.respond, page, action), methods=["GET", *["POST"] * bool(action)]
+            path,
+            partial(console.respond, page, action),
+            methods=["GET", "POST"] if action else ["GET"],
         )
         for path, (page, action) in _PAGES.items()
     ]

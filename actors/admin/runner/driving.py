@@ -65,7 +65,9 @@ class Runner:
             with trio.move_on_after(trial.limits.seconds - run.seconds) as limit:
                 run = await self._advance(run, trial)
             spent = run.seconds + trio.current_time() - began_at
-            run = replace(run, seconds=max(spent, trial.limits.seconds * limit.cancelled_caught))
+            if limit.cancelled_caught:
+                spent = max(spent, trial.limits.seconds)
+            run = replace(run, seconds=spent)
             if why := machine.why_over(run, trial.limits):
                 run = ended(run, "failed", why)
         run = replace(run, reason=self.redactor.redact(run.reason)[0])

@@ -44,7 +44,7 @@ def perform(action: Action, work: Path) -> tuple[int, str]:
 def _listing(folder: Path) -> str:
     with os.scandir(folder) as found:
         return "\n".join(
-            sorted(shown(e.name) + "/" * e.is_dir(follow_symlinks=False) for e in found)
+            sorted(shown(e.name) + ("/" if e.is_dir(follow_symlinks=False) else "") for e in found)
         )
 
 

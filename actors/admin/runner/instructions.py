@@ -62,7 +62,7 @@ def question_of(run: Run, skill: str, prompt: str, room: int) -> Question | None
         excess -= len(json.encode(whole)) - len(json.encode(steps[at]))
     if excess > 0:
         return None
-    instructions = "\n".join([_TASK, *[_WITH_RECEIPT] * bool(run.receipts), _FORM])
+    instructions = "\n".join([_TASK, _WITH_RECEIPT, _FORM] if run.receipts else [_TASK, _FORM])
     return Question(instructions, json.encode(contents).decode(), _SCHEMA, MOST_OUTPUT)
 
 

@@ -78,7 +78,7 @@ def why_not_admitted(case: TestCase, standing: Sequence[TestCase], past: Sequenc
         if other.locked != case.locked:
             locked, visible = (case, other) if case.locked else (other, case)
             if why := why_not_apart(locked, visible):
-                has_run = " that has run already" * visible.seen
+                has_run = " that has run already" if visible.seen else ""
                 return (
                     f"{locked.name} is locked, {visible.name} is an open case{has_run}, and {why}"
                 )

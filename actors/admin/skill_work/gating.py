@@ -64,17 +64,17 @@ def begun(
         skill=baseline.id if baseline else "",
         test_cases=cases,
     )
-    why = (
-        "another check has failed" * (behaviour.verdict_of(found) == "failed")
-        or NO_PROVIDER * (not model_of(db, project))
-        or behaviour.why_too_few(cases)
-        or why_no_sandbox(context, site.unsandboxed)
-    )
+    if behaviour.verdict_of(found) == "failed":
+        why = "another check has failed"
+    elif not model_of(db, project):
+        why = NO_PROVIDER
+    else:
+        why = behaviour.why_too_few(cases) or why_no_sandbox(context, site.unsandboxed)
     return _ended(replace(job, test_cases=[]), behaviour.not_run(why)) if why else job
 
 
 def why_no_sandbox(context: Context, has_consent: bool) -> str:
-    return _NO_SANDBOX * (context.find_sandbox().name == "none" and not has_consent)
+    return _NO_SANDBOX if context.find_sandbox().name == "none" and not has_consent else ""
 
 
 def opening(job: Gating) -> list[Statement]:

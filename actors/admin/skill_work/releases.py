@@ -39,7 +39,9 @@ def promotion(viewer: Viewer, order: PromoteSkill) -> ReleaseSkill | None:
         raise HardwonError(
             f"Its {' and '.join(doubts)} must be reviewed. Then add --accept-review."
         )
-    reason = f"It passed {job.id}." + f" Reviewed: {', '.join(doubts)}." * bool(doubts)
+    reason = f"It passed {job.id}."
+    if doubts:
+        reason += f" Reviewed: {', '.join(doubts)}."
     return _release(viewer, job.id, candidate, candidate.revision, reason, order.folders)
 
 

@@ -37,7 +37,8 @@ def failure_of(db: sqlite3.Connection, job: Gating) -> tuple[str, ...]:
                 (receipt.part, mask(blame.line_of(receipt.output))) for receipt in run.receipts
             ]
             found.append(json.encode([each.test_case, run.result, parts[:1]]).decode())
-    return (*sorted(map(digest, found)), *[_WITHOUT_RUNS] * (not job.test_cases))
+    hashes = tuple(sorted(map(digest, found)))
+    return hashes if job.test_cases else (*hashes, _WITHOUT_RUNS)
 
 
 def stopping(db: sqlite3.Connection, job: Repairing, why: str) -> list[Statement]:

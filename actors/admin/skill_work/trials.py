@@ -51,7 +51,7 @@ def failed_episode(viewer: Viewer, order: RepairSkill) -> Episode | None:
     """None if it is a gate that is to be repaired."""
     db, project = viewer.db, viewer.project
     name, candidates = viewer.resolve(order.name)
-    no_provider = NO_PROVIDER * (not model_of(db, project))
+    no_provider = "" if model_of(db, project) else NO_PROVIDER
     if why := no_provider or gating.why_no_sandbox(viewer.context, order.unsandboxed):
         raise HardwonError(f"Nothing can be repaired: {why}.")
     if order.episode:
