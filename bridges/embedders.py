@@ -77,11 +77,8 @@ class _Embeddings(msgspec.Struct):
 
 class Ollama:
     def __init__(self, model: str, port: int) -> None:
-        self.name, self._model, self._url = (
-            f"ollama:{model}",
-            model,
-            f"http://127.0.0.1:{port}/api/embed",
-        )
+        self.name, self._model = f"ollama:{model}", model
+        self._url = f"http://127.0.0.1:{port}/api/embed"
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         body = msgspec.json.encode({"model": self._model, "input": texts})

@@ -166,11 +166,8 @@ def _read(status: int, body: str, inquiry: Inquiry) -> Report:
             refused=refused,
             began=not refused,
         )
-    message, finish, model = (
-        said.choices[0].message,
-        said.choices[0].finish_reason,
-        said.model or "",
-    )
+    message, finish = said.choices[0].message, said.choices[0].finish_reason
+    model = said.model or ""
     error = {"length": CUT_SHORT, "content_filter": "a filter cut the reply"}.get(finish or "")
     return Report(
         reply=None if error else message.content,

@@ -73,9 +73,10 @@ class Admin:
             nursery.start_soon(self._take, step)
 
         async with self._deciding:
-            if not self._doing:
-                for id_, _ in packets.in_state(self.db.reader, project, "answered")[:1]:
-                    begin("checking a reply", partial(self.filer.file, project, id_))
+            answered = packets.in_state(self.db.reader, project, "answered")
+            if answered and not self._doing:
+                id_, _ = answered[0]
+                begin("checking a reply", partial(self.filer.file, project, id_))
             if not self._doing:
                 plan = await self._scan(partial(self._plan, project))
                 await self.db.write(plan.statements)

@@ -16,9 +16,8 @@ from .exhibits import Piece, Subject
 
 
 def cost_of(item: object) -> int:
-    return (
-        tokens_in(json.encode(item)) + 10
-    )  # For its number in its cases, or its id in the schema.
+    """With some tokens for its number in its cases, or its id in the schema."""
+    return tokens_in(json.encode(item)) + 10
 
 
 @dataclass

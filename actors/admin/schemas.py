@@ -15,13 +15,12 @@ def schema_of(form: type[Struct], choices: Mapping[str, list[str]]) -> Schema:
     def strict(schema: Schema) -> Schema:
         if "$ref" in schema:
             fields = named[schema["$ref"].rpartition("/")[2]]["properties"]
-            properties = {
-                name: {"type": "string", "enum": choices[name]}
-                if name in choices
-                else strict(field)
-                for name, field in fields.items()
-                if choices.get(name) != []
-            }
+            properties: Schema = {}
+            for name, field in fields.items():
+                if name not in choices:
+                    properties[name] = strict(field)
+                elif choices[name]:
+                    properties[name] = {"type": "string", "enum": choices[name]}
             return {
                 "type": "object",
                 "properties": properties,

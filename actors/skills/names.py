@@ -15,6 +15,7 @@ from .gist import UNSPACED, tokens_of
 from .likeness import main_verb
 
 _NAME_WORDS, _LONGEST_NAME = 4, 56  # Which leaves room for a number.
+_TELLING = {"not", "no", "never", "up", "out", "off"}  # Though a search drops them.
 
 
 def name_for(intent: Intent, taken: Collection[str]) -> str:
@@ -31,14 +32,7 @@ def name_for(intent: Intent, taken: Collection[str]) -> str:
 
 
 def _in_english(goal: str) -> Iterator[str]:
-    idle = {*STOP_WORDS.split(), *vocabulary.FILLERS, "need", "want"} - {
-        "not",
-        "no",
-        "never",
-        "up",
-        "out",
-        "off",
-    }
+    idle = {*STOP_WORDS.split(), *vocabulary.FILLERS, "need", "want"} - _TELLING
     for token in tokens_of(goal):
         # Of a path only the end tells, but of a package its scope too.
         text = re.sub(r"""(?<![^\s'"])(?![@'"])\S*/(?=\S)""", "", token.typed)

@@ -151,11 +151,8 @@ class ClaudeCode(CommandHooks):
     def earlier(self, payload: Payload) -> list[Seen]:
         if payload.hook_event_name == "UserPromptSubmit":
             return interrupts.last_in(payload.transcript_path)
-        said = (
-            refusals.in_transcript(payload.transcript_path)
-            if payload.hook_event_name == "Stop"
-            else {}
-        )
+        is_stop = payload.hook_event_name == "Stop"
+        said = refusals.in_transcript(payload.transcript_path) if is_stop else {}
         if words := refusals.words_in(payload.error or ""):
             said[payload.tool_use_id] = words
         return [

@@ -101,12 +101,10 @@ class Codex(CommandHooks):
 
     def read_tool(self, payload: Payload) -> AnyActivity | None:
         if payload.hook_event_name == "PreToolUse":
-            task = (
-                decode(payload.tool_input, _Task)
-                if payload.tool_name.endswith("spawn_agent")
-                else None
-            )
-            return task and Delegated(task=f"{task.task_name.replace('_', ' ')}\n{task.message}")
+            if not payload.tool_name.endswith("spawn_agent"):
+                return None
+            task = decode(payload.tool_input, _Task)
+            return Delegated(task=f"{task.task_name.replace('_', ' ')}\n{task.message}")
         match payload.tool_name:
             case "Bash":
                 return _read_command(payload)
@@ -121,11 +119,9 @@ def _read_command(payload: Payload) -> Ran:
     command = decode(payload.tool_input, _Input).command
     output = decode(payload.tool_response, str)
     execution = find_execution(payload.transcript_path, payload.tool_use_id)
-    return (
-        read_execution(command, output, execution)
-        if execution
-        else Ran(command=command, output=output)
-    )
+    if execution:
+        return read_execution(command, output, execution)
+    return Ran(command=command, output=output)
 
 
 def _read_edit(payload: Payload) -> Edited:

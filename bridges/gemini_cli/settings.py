@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...protocol.bridge import Files, Settings, Setup
 from ...protocol.errors import HardwonError
 from ..settings import console_step
-from ..settings.hook_groups import set_our_hooks
+from ..settings.hook_groups import group_of, set_our_hooks
 from ..settings.registering import hook_line, put, server_entry, set_skill, through_shell
 from .tools import RECORDED
 
@@ -51,7 +51,7 @@ def _groups(setup: Setup, denial: str) -> dict[str, list[Settings]]:
     def group(matcher: str, *arguments: str) -> Settings:
         line = _unexpandable(hook_line(setup, *arguments))
         handler = {"name": "hardwon", "type": "command", "command": line, "timeout": _TIMEOUT_MS}
-        return ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+        return group_of(handler, matcher)
 
     groups = {event: [group(matcher, event)] for event, matcher in _MATCHERS.items()}
     groups["AfterTool"].append(group(f"^mcp_{SERVER}_", AFTER_OUR_TOOL))

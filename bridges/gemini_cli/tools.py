@@ -81,10 +81,10 @@ def _read_command(given: Arguments, result: Result) -> Ran:
     if not (ending := _ENDING.search(text, start)):
         return replace(ran, output=text, cut_short="denied" if result.error else None)
     output = text[: ending.start()]
-    # The host states the code only where it is not 0.
-    code = (
-        int(ending["code"]) if ending["code"] else None if ending["signal"] or result.error else 0
-    )
+    if ending["code"]:
+        code = int(ending["code"])
+    else:  # The host states the code only where it is not 0.
+        code = None if ending["signal"] or result.error else 0
     return replace(ran, output="" if output == "(empty)" else output, exit_code=code)
 
 

@@ -20,7 +20,7 @@ from ...protocol.events import (
 from ...protocol.tasks import GUARD_IS_DOWN, Intent
 from ...protocol.text import digest
 from ..settings import console_step
-from ..settings.hook_groups import first_of_ours, set_our_hooks
+from ..settings.hook_groups import first_of_ours, group_of, set_our_hooks
 from ..settings.registering import hook_line
 from .models import with_model
 from .payloads import decode, possible_paths
@@ -151,17 +151,19 @@ class CommandHooks:
         return json.encode({"hookSpecificOutput": output}) if context else b""
 
     def set_hooks(self, files: Files, setup: Setup | None, project: Path | None) -> None:
+        set_our_hooks(files, self.hooks_file(project), self._groups(setup) if setup else {})
+
+    def _groups(self, setup: Setup) -> dict[str, list[Settings]]:
         groups: dict[str, list[Settings]] = {}
         events = dict.fromkeys((*_LIFE_CYCLE, *self.more_events), "") | self.tool_events
-        for event, matcher in events.items() if setup else ():
-            assert setup
+        for event, matcher in events.items():
             arguments = [event]
             if setup.guard and event == self.guard_event:
                 matcher, arguments = "", [event, "", self.denial(GUARD_IS_DOWN).decode()]
             line = hook_line(setup, *arguments)
             handler = {"type": "command", "command": line, "timeout": _TIMEOUT_S} | self.shell
-            groups[event] = [({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}]
-        set_our_hooks(files, self.hooks_file(project), groups)
+            groups[event] = [group_of(handler, matcher)]
+        return groups
 
     def installed_hook(self, files: Files, project: Path | None) -> list[str]:
         return first_of_ours(files, self.hooks_file(project))

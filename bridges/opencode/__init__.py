@@ -122,11 +122,8 @@ class OpenCode(PluginHost):
         files.write(command, prompt and console_step.markdown(prompt, {}))
         # OpenCode reads both. Unless told, version 2 hides a server's tools behind a script tool.
         plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
-        used, other = (
-            (commented, plain)
-            if files.read(commented) and not files.read(plain)
-            else (plain, commented)
-        )
+        is_commented = files.read(commented) and not files.read(plain)
+        used, other = (commented, plain) if is_commented else (plain, commented)
         entry = setup and {"type": "local", "command": setup.server, "codemode": False}
         files.edit_json(used, _Config, lambda config: put(config, "mcp", "hardwon", entry))
         files.edit_json(other, _Config, lambda config: put(config, "mcp", "hardwon", None))

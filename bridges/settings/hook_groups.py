@@ -28,6 +28,10 @@ class _WithHooks(msgspec.Struct):
     hooks: dict[str, list[_Group]] = {}
 
 
+def group_of(handler: Settings, matcher: str) -> Settings:
+    return {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
+
+
 def set_our_hooks(files: Files, file: Path, ours: dict[str, list[Settings]]) -> None:
     """Make `ours`, the groups for each event, our only hooks."""
     files.edit_json(file, _WithHooks, lambda settings: _set(settings, ours))

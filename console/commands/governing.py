@@ -60,9 +60,11 @@ def expire(args: Namespace) -> None:
 
 
 def edit(args: Namespace) -> None:
-    files = (
-        anchors(args.file) if args.file else _as_they_are_now(args.id) if args.reanchor else None
-    )
+    files = None
+    if args.file:
+        files = anchors(args.file)
+    elif args.reanchor:
+        files = _as_they_are_now(args.id)
     changes = Changes(
         title=args.title,
         conclusion=args.text,

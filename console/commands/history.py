@@ -30,8 +30,14 @@ def history(args: Namespace) -> None:
         args.dry_run or args.publish or args.provider or args.endpoint or args.model
     ):
         args.usage_error("those options go with `review`; `scan` shows what `absorb` would read")
-    verbs = {"scan": _scan, "absorb": _absorb, "status": _status, "cancel": _cancel}
-    (verbs | {"review": review})[args.verb](args, Client.here())
+    verbs = {
+        "scan": _scan,
+        "absorb": _absorb,
+        "status": _status,
+        "cancel": _cancel,
+        "review": review,
+    }
+    verbs[args.verb](args, Client.here())
 
 
 def _scan(args: Namespace, client: Client) -> None:
@@ -83,20 +89,15 @@ def _absorb(args: Namespace, client: Client) -> None:
         finished.append(_wait_for(args, client, id_, plan))
     top = stumbles.ranked(client, Path(client.status().root))[:_TOP_STUMBLES]
     lines = [line for at, each in enumerate(top, 1) for line in stumbles.lines_of(at, each, "")]
-    report(
-        args,
-        {
-            "batches": finished,
-            "unchanged": plan.unchanged,
-            "left_out": plan.left_out,
-            "stumbles": to_builtins(top),
-        },
-        *(
-            ["", "Top stumbles:", *lines, "Make rules of them with `hardwon stumbles`."]
-            if top
-            else []
-        ),
-    )
+    if top:
+        lines = ["", "Top stumbles:", *lines, "Make rules of them with `hardwon stumbles`."]
+    data = {
+        "batches": finished,
+        "unchanged": plan.unchanged,
+        "left_out": plan.left_out,
+        "stumbles": to_builtins(top),
+    }
+    report(args, data, *lines)
 
 
 def _account(client: Client, id_: str) -> Account:

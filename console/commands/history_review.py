@@ -55,8 +55,8 @@ def review(args: Namespace, client: Client) -> None:
 
 
 def _account(client: Client, id_: str) -> Account:
-    for account in client.about_project(ListBatches(id=id_), list[Account]):
-        return account
+    if accounts := client.about_project(ListBatches(id=id_), list[Account]):
+        return accounts[0]
     raise HardwonError("Nothing has been absorbed here. Run `hardwon history absorb` first.")
 
 

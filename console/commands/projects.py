@@ -37,7 +37,10 @@ def project(args: Namespace) -> None:
         named = project_named(
             known, str(client.status().project) if args.project is None else args.project
         )
-        (_link if args.verb == "link" else _forget)(args, client, named)
+        if args.verb == "link":
+            _link(args, client, named)
+        else:
+            _forget(args, client, named)
 
 
 def _line(project: Project) -> str:

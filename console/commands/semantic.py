@@ -20,18 +20,14 @@ def semantic(args: Namespace) -> None:
         settings = {"semantic": "ollama" if args.ollama else "onnx", "semantic_model": model}
         if not args.ollama:
             embedders.download(model, client.home)
-        embedders.open_embedder(load_settings(client.home, **settings), client.home).embed(
-            ["ready"]
-        )
+        embedder = embedders.open_embedder(load_settings(client.home, **settings), client.home)
+        embedder.embed(["ready"])  # Before the settings name a model that does not work.
     draft = Draft()
     draft.edit_toml(client.home / "config.toml", lambda config: config.update(settings))
     draft.commit()
     client.stop()
+    done = "off"
     if args.switch == "on":
         client.about_project(ManageJobs(action="run"), list[Job])
-    done = (
-        "on. Memories are indexed in the background; see `hardwon jobs`"
-        if args.switch == "on"
-        else "off"
-    )
+        done = "on. Memories are indexed in the background; see `hardwon jobs`"
     report(args, settings, f"Semantic search is {done}.")

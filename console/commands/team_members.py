@@ -113,7 +113,7 @@ def _names(args: Namespace, session: Session) -> list[str]:
 
 def _chosen(known: list[projects.Project], names: list[str], where: str) -> projects.Project:
     for name in names:
-        for project in (each for each in known if each.name == name):
+        if project := next((each for each in known if each.name == name), None):
             return project
     others = ", ".join(each.name for each in known[:_LISTED])
     raise HardwonError(

@@ -36,12 +36,8 @@ def updates(args: Namespace) -> None:
             except HardwonError as error:
                 trouble = str(error)
             state = check.load(home)  # It may have been switched off or snoozed meanwhile.
-            state.checked_at, state.newer, state.than, state.trouble = (
-                time.time(),
-                newer,
-                own,
-                trouble,
-            )
+            state.checked_at, state.trouble = time.time(), trouble
+            state.newer, state.than = newer, own
         case _:
             pass
     check.save(home, state)

@@ -74,6 +74,6 @@ def _with_tokens(old: object, new: object, key: str = "") -> object:
     if isinstance(old, dict) and isinstance(new, dict):
         ours, theirs = cast(dict[str, object], old), cast(dict[str, object], new)
         return {name: _with_tokens(ours[name], theirs.get(name), str(name)) for name in ours}
-    pair = cast(tuple[object, object], (old, new))
-    is_alike = any(all(isinstance(each, kind) for each in pair) for kind in (str, int | float))
-    return pair[bool(is_alike and pair[1] and _RENEWED.fullmatch(key))]
+    before, after = cast(tuple[object, object], (old, new))
+    is_alike = any(isinstance(before, k) and isinstance(after, k) for k in (str, int | float))
+    return after if is_alike and after and _RENEWED.fullmatch(key) else before

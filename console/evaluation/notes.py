@@ -21,31 +21,43 @@ def notes_on(
     worse = ", ".join(task for task, arms in passed if arms["with"] < arms["without"])
     timed_out = [run for run in runs if run.ending == "timed out"]
     models = {run.model for run in runs} - {""}
-    admin = "an unknown number of" if spent is None else f"{spent:,}"
-    notes = {
-        f"Failed more often with memory, whatever that saved: {worse}.": worse,
-        f"Ran out of time: {_by_arm(timed_out)}. Their seconds and tool calls end at the limit, "
-        "so a run that hung looks frugal.": timed_out,
-        f"Interrupted or turned away, and in no figure: {_by_arm(cut_off)}.": cut_off,
-        "No card was shown in any run.": runs and not any(run.cards for run in runs),
-        f"Before the runs, {admin} admin tokens went into the memory. They are in no "
-        "comparison.": spent != 0,
-        f"With {tasks} tasks the intervals are rough, and only a large effect shows. No clear "
-        "difference does not mean that there is none.": FEWEST_TASKS <= tasks < _FEW_TASKS,
-        "Where memory changes nothing, each measure still comes out better or worse about one "
-        "time in 15.": any(each.finding in ("better", "worse") for each in comparisons.values()),
-        "The shipped suite was built around traps. It says little of other work.": (
-            not frozen.terms.suite
-        ),
-        "The memory was learned from scripted commands, so it is a best case.": (
-            frozen.memory.is_learned
-        ),
-        f"The model that answered is {', '.join(models)}.": (
-            len(models) == 1 and frozen.subject.model not in models
-        ),
-        "That the model is real is the word of whoever froze this.": frozen.terms.real_model,
-    }
-    return [said for said, holds in notes.items() if holds]
+    notes: list[str] = []
+    if worse:
+        notes.append(f"Failed more often with memory, whatever that saved: {worse}.")
+    if timed_out:
+        notes.append(
+            f"Ran out of time: {_by_arm(timed_out)}. Their seconds and tool calls end at the "
+            "limit, so a run that hung looks frugal."
+        )
+    if cut_off:
+        notes.append(f"Interrupted or turned away, and in no figure: {_by_arm(cut_off)}.")
+    if runs and not any(run.cards for run in runs):
+        notes.append("No card was shown in any run.")
+    if spent != 0:
+        admin = "an unknown number of" if spent is None else f"{spent:,}"
+        notes.append(
+            f"Before the runs, {admin} admin tokens went into the memory. They are in no "
+            "comparison."
+        )
+    if FEWEST_TASKS <= tasks < _FEW_TASKS:
+        notes.append(
+            f"With {tasks} tasks the intervals are rough, and only a large effect shows. No clear "
+            "difference does not mean that there is none."
+        )
+    if any(each.finding in ("better", "worse") for each in comparisons.values()):
+        notes.append(
+            "Where memory changes nothing, each measure still comes out better or worse about one "
+            "time in 15."
+        )
+    if not frozen.terms.suite:
+        notes.append("The shipped suite was built around traps. It says little of other work.")
+    if frozen.memory.is_learned:
+        notes.append("The memory was learned from scripted commands, so it is a best case.")
+    if len(models) == 1 and frozen.subject.model not in models:
+        notes.append(f"The model that answered is {', '.join(models)}.")
+    if frozen.terms.real_model:
+        notes.append("That the model is real is the word of whoever froze this.")
+    return notes
 
 
 def _by_arm(attempts: Sequence[Attempt]) -> str:

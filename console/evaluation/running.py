@@ -78,10 +78,8 @@ def _compile_our_parts() -> None:
 
 
 def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> Iterator[Attempt]:
-    runner, attempts = (
-        Runner(folder, frozen, agent, Redactor(load_rules())),
-        folder.attempts(frozen),
-    )
+    runner = Runner(folder, frozen, agent, Redactor(load_rules()))
+    attempts = folder.attempts(frozen)
     for left in (each for each in attempts if each.scratch):
         runner.tidy(left, Scratch(Path(left.scratch)))
     if frozen.terms.host:

@@ -22,7 +22,7 @@ from .parser import Parser, wrong_usage
 
 _GROUPS = (
     *(terminal, running, web, memories, history, hindsight, governing),
-    *(releases, tasks, admin, skills, team),
+    *(releases, tasks, admin, skills, team, evaluation),
 )
 
 
@@ -31,7 +31,6 @@ def commands_of(wanted: str | None = None) -> Commands:
     commands = Commands(wanted)
     for group in _GROUPS:
         group.add_to(commands)
-    evaluation.add_to(commands)
     return commands
 
 

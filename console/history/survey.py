@@ -137,7 +137,7 @@ class Survey:
             "over --max-file-size": item.size > self.limits.file_size,
             "over --max-size": self._size + item.size > self.limits.size,
         }
-        for why in filter(against.get, against):
+        if why := next(filter(against.get, against), ""):
             raise texts.Unfit(why)
         return item
 

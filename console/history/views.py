@@ -93,10 +93,8 @@ def outcome(account: Account) -> list[str]:
 
 def progress(account: Account) -> str:
     tallies = account.materials
-    done, whole = (
-        sum(t.size_done for t in tallies.values()),
-        sum(t.size for t in tallies.values()),
-    )
+    done = sum(tally.size_done for tally in tallies.values())
+    whole = sum(tally.size for tally in tallies.values())
     share = done / max(whole, 1)
     doing = (
         f"{_NOUNS[m]}s {t.read:,}/{t.listed:,}" for m, t in tallies.items() if t.read < t.listed

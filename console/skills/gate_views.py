@@ -61,7 +61,8 @@ def _result(run: Run | None) -> str:
 
 def _why(run: Run) -> list[str]:
     lines = [f"    {inline(run.reason)}"] if run.reason else []
-    for receipt in run.receipts[-1:]:
+    if run.receipts:
+        receipt = run.receipts[-1]
         ending = "timed out" if receipt.exit_code is None else f"exited with {receipt.exit_code}"
         lines.append(f"    `{inline(receipt.part)}` {ending}")
         if output := receipt.output.strip().splitlines()[-_LAST_LINES:]:

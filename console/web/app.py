@@ -58,14 +58,14 @@ class _Console:
                 (name, str(value).replace("\r\n", "\n")) for name, value in form.multi_items()
             ]
         query = dict(request.query_params)
+        if after := request.headers.get("last-event-id"):
+            query["after"] = after
         language = language_for(query.get("lang", ""), request.headers.get("accept-language", ""))
         visit = Visit(
             client=self.client,
             path=request.url.path,
             id=request.path_params.get("id", ""),
-            query=query | {"after": after}
-            if (after := request.headers.get("last-event-id"))
-            else query,
+            query=query,
             form=ImmutableMultiDict(fields),
             say=Wording(language),
             read_only=self.door.read_only,

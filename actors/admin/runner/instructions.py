@@ -48,7 +48,8 @@ def question_of(run: Run, skill: str, prompt: str, room: int) -> Question | None
     """None if it does not fit in `room` bytes, however much is cut."""
     steps = list(run.trace)
     contents: dict[str, object] = {"skill": skill, "prompt": prompt, "steps": steps}
-    for last in run.receipts[-1:]:
+    if run.receipts:
+        last = run.receipts[-1]
         output = excerpt(last.output, max(room // 12, _SHORT))
         contents["receipt"] = {"part": last.number, "exit_code": last.exit_code, "output": output}
     excess = len(json.encode(contents)) - room

@@ -162,21 +162,24 @@ def why_over(run: Run, limits: Limits) -> str:
 def why_unsound(run: Run) -> str:
     """The first invariant that does not hold."""
     is_over, is_early = run.phase == "ended", run.phase in ("copy", "probe")
-    invariants = {
-        "its result and its phase disagree": is_over == bool(run.result),
-        "its pending action is out of place": bool(run.pending)
-        == (run.phase in ("approve", "act")),
-        "its pending action is malformed": not run.pending
-        or (run.pending.tool != "finish" and not _why_malformed(run.pending)),
-        "its approval is out of place": bool(run.approval)
-        == (run.phase == "act" and not run.begun),
-        "its approval is for another action or state": not run.approval
-        or not _why_invalid(run, run.approval, run.version),
-        "it has a side effect out of place": not run.begun
-        or run.phase in ("probe", "ask", "act", "check"),
-        "it acted before the first check": not ((is_early or run.result == "held") and run.trace),
-        "it has too many receipts": len(run.receipts) <= FIX_ROUNDS + is_over,
-        "its counts are impossible": min(run.tokens, run.seconds, run.version) >= 0
-        and 0 <= run.fix_from <= len(run.trace) <= run.version,
-    }
-    return next((why for why, holds in invariants.items() if not holds), "")
+    pending, approval = run.pending, run.approval
+    if is_over != bool(run.result):
+        return "its result and its phase disagree"
+    if bool(pending) != (run.phase in ("approve", "act")):
+        return "its pending action is out of place"
+    if pending and (pending.tool == "finish" or _why_malformed(pending)):
+        return "its pending action is malformed"
+    if bool(approval) != (run.phase == "act" and not run.begun):
+        return "its approval is out of place"
+    if approval and _why_invalid(run, approval, run.version):
+        return "its approval is for another action or state"
+    if run.begun and run.phase not in ("probe", "ask", "act", "check"):
+        return "it has a side effect out of place"
+    if run.trace and (is_early or run.result == "held"):
+        return "it acted before the first check"
+    if len(run.receipts) > FIX_ROUNDS + is_over:
+        return "it has too many receipts"
+    are_counts = min(run.tokens, run.seconds, run.version) >= 0
+    if not (are_counts and 0 <= run.fix_from <= len(run.trace) <= run.version):
+        return "its counts are impossible"
+    return ""

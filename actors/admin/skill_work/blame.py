@@ -33,14 +33,11 @@ def of_gate(gate: Gate, comparisons: Sequence[Comparison]) -> Attribution:
         if check.result == "failed" and check.name != "behaviour":
             blame: Blame = "environment" if check.name == "dependencies" else "skill"
             return Attribution(blame, f"{check.name}: {check.findings[0]}")
-    found = [
-        Attribution(blame, f"{each.test_case}: {why}")
-        for each in failing(comparisons)
-        if each.candidate
-        for blame, why in [
-            _of_run(each.candidate, is_regression=rank(each.baseline) > rank(each.candidate))
-        ]
-    ]
+    found: list[Attribution] = []
+    for each in failing(comparisons):
+        if run := each.candidate:
+            blame, why = _of_run(run, is_regression=rank(each.baseline) > rank(run))
+            found.append(Attribution(blame, f"{each.test_case}: {why}"))
     only_locked = Attribution(
         "no reliable check", "only locked test cases fail, and repair sees none"
     )
