@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
 from ...protocol.admin import ENDPOINT, Terms
-from .arguments import Commands, name, number, text
+from .arguments import Commands, add_verb, add_yes, name, number, text
 
 
 def add_to(commands: Commands) -> None:
     admin = commands.add("admin", "admin.admin", "have a model review finished work, on a budget")
     verbs = ["status", "enable", "disable", "run", "retry"]
-    admin.add_argument("verb", nargs="?", type=name, choices=verbs, default="status")
+    add_verb(admin, verbs, default="status")
     admin.add_argument(
         "names",
         nargs="*",
@@ -26,7 +26,7 @@ def add_to(commands: Commands) -> None:
     admin.add_argument("--summaries", action=BooleanOptionalAction, help="summarise each stage")
     admin.add_argument("--dry-run", action="store_true", help="run: only print what would be sent")
     admin.add_argument("--saved", action="store_true", help="retry: only check the saved reply")
-    admin.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(admin.add_argument)
 
 
 def add_reviewer_options(add: Callable[..., object]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from .parser import Parser, Unused
@@ -20,6 +21,15 @@ class Commands:
             return Unused()
         self.parsers[name] = Parser(name, function, summary)
         return self.parsers[name]
+
+
+def add_verb(parser: Parser, verbs: Iterable[str], default: str | None) -> None:
+    parser.add_argument("verb", nargs="?", type=name, choices=list(verbs), default=default)
+
+
+def add_yes(add: Callable[..., object]) -> None:
+    """`add` is the `add_argument` of a parser, or of one of its groups."""
+    add("--yes", action="store_true", help="do not ask")
 
 
 def limit(argument: str) -> int:

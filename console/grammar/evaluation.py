@@ -1,7 +1,7 @@
 """The command that measures whether memory helps."""
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from .arguments import Commands, name, number, text
+from .arguments import Commands, add_yes, name, number, text
 
 
 def add_to(commands: Commands) -> None:
@@ -31,4 +31,4 @@ def add_to(commands: Commands) -> None:
 
     add = command.add_argument_group("run").add_argument
     add("--tokens", type=number, metavar="N", help="begin no run after N; default 300,000 a run")
-    add("--yes", action="store_true", help="do not ask")
+    add_yes(add)

@@ -1,6 +1,6 @@
 """Commands that decide about memories."""
 
-from .arguments import Commands, moment, name, number, text
+from .arguments import Commands, add_verb, add_yes, moment, name, number, text
 from .memories import ACTIONS, ID
 from .parser import Parser
 
@@ -9,13 +9,7 @@ _REASON = "it is kept in the memory's history"
 
 def add_to(commands: Commands) -> None:
     review = commands.add("review", "review.review", "list, show and decide what waits for you")
-    review.add_argument(
-        "verb",
-        nargs="?",
-        type=name,
-        choices=["list", "show", "approve", "reject", "defer"],
-        default="list",
-    )
+    add_verb(review, ["list", "show", "approve", "reject", "defer"], default="list")
     review.add_argument(
         "ids",
         nargs="*",
@@ -84,4 +78,4 @@ def add_to(commands: Commands) -> None:
     forget = decision(
         "forget", "forget", "erase a memory's text for good, with the events that hold it"
     )
-    forget.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(forget.add_argument)

@@ -1,6 +1,6 @@
 """The command that sends published knowledge to a Hindsight server."""
 
-from .arguments import Commands, name, text
+from .arguments import Commands, add_verb, add_yes, text
 
 
 def add_to(commands: Commands) -> None:
@@ -8,14 +8,14 @@ def add_to(commands: Commands) -> None:
         "hindsight", "hindsight.hindsight", "keep published knowledge in a bank of Hindsight"
     )
     verbs = ["enable", "status", "sync", "disable"]
-    hindsight.add_argument("verb", nargs="?", type=name, choices=verbs, default="status")
+    add_verb(hindsight, verbs, default="status")
     hindsight.add_argument(
         "url", nargs="?", type=text, metavar="URL", help="of the server; default: the last one"
     )
     hindsight.add_argument(
         "--dry-run", action="store_true", help="only show what would leave or be deleted"
     )
-    hindsight.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(hindsight.add_argument)
     enable = hindsight.add_argument_group("enable")
     enable.add_argument(
         "--bank", type=text, metavar="NAME", help="default: one of this project's own"

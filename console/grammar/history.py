@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentTypeError
 
 from .admin import add_reviewer_options
-from .arguments import Commands, name, number
+from .arguments import Commands, add_verb, add_yes, name, number
 
 VERBS = ["scan", "absorb", "status", "cancel", "review"]
 
@@ -21,7 +21,7 @@ def add_to(commands: Commands) -> None:
         "history.history",
         "learn from this project's docs, source, git log and transcripts",
     )
-    history.add_argument("verb", nargs="?", type=name, choices=VERBS, default="status")
+    add_verb(history, VERBS, default="status")
     history.add_argument(
         "names",
         nargs="*",
@@ -29,7 +29,7 @@ def add_to(commands: Commands) -> None:
         help="files to read as well; for status and review, a batch",
     )
     history.takes_ids("names", "b", "status", "cancel", "review")
-    history.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(history.add_argument)
     history.add_argument("--all", action="store_true", help="name each file, not just a few")
     for option, kind, default, what in (
         ("files", number, "2000", "files"),

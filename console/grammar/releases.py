@@ -1,6 +1,6 @@
 """The command that keeps releases of the active knowledge."""
 
-from .arguments import Commands, name, text
+from .arguments import Commands, add_verb, add_yes, name, text
 
 VERBS = ["list", "create", "show", "diff", "rollback", "daily"]
 
@@ -9,7 +9,7 @@ def add_to(commands: Commands) -> None:
     release = commands.add(
         "release", "releases.release", "record the active knowledge, compare it, or go back to it"
     )
-    release.add_argument("verb", nargs="?", type=name, choices=VERBS, default="list")
+    add_verb(release, VERBS, default="list")
     release.add_argument(
         "names",
         nargs="*",
@@ -22,5 +22,5 @@ def add_to(commands: Commands) -> None:
     rollback.add_argument(
         "--reason", type=text, default="", metavar="TEXT", help="agents are told it"
     )
-    rollback.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(rollback.add_argument)
     rollback.add_argument("--dry-run", action="store_true", help="only say what it would do")

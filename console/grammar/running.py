@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from .arguments import Commands, limit, name
+from .arguments import Commands, add_verb, add_yes, limit, name
 from .tail import add_options
 
 
@@ -31,7 +31,7 @@ def add_to(commands: Commands) -> None:
         hosts.add_argument("hosts", nargs="*", type=_host, metavar="HOST", help=every)
         hosts.add_argument("--project", action="store_true", help="for this repository only")
         hosts.add_argument("--dry-run", action="store_true", help="only print the changes")
-        hosts.add_argument("--yes", action="store_true", help="do not ask")
+        add_yes(hosts.add_argument)
     status = commands.add(
         "status", "status.status", "count this project's events, memories and effects"
     )
@@ -48,11 +48,9 @@ def add_to(commands: Commands) -> None:
     project = commands.add(
         "project", "projects.project", "list projects, join this folder to one, or erase one"
     )
-    project.add_argument(
-        "verb", nargs="?", type=name, choices=["list", "link", "forget"], default="list"
-    )
+    add_verb(project, ["list", "link", "forget"], default="list")
     project.add_argument("project", nargs="?", metavar="PROJECT", help="its number or its folder")
-    project.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(project.add_argument)
     backup = commands.add("backup", "backups.backup", "copy the memory of all projects to a file")
     backup.add_argument("file", metavar="FILE")
     restore = commands.add(
@@ -62,9 +60,7 @@ def add_to(commands: Commands) -> None:
     updates = commands.add(
         "updates", "updates.updates", "be told of new releases; it is off by default"
     )
-    updates.add_argument(
-        "verb", nargs="?", type=name, choices=["status", "on", "off", "check", "snooze"]
-    )
+    add_verb(updates, ["status", "on", "off", "check", "snooze"], default=None)
     updates.add_argument("value", nargs="?", metavar="FEED|DAYS")
 
     jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")

@@ -1,7 +1,7 @@
 """The command for skills."""
 
 from ...protocol.skill_requests import Allowance
-from .arguments import Commands, name, number, text
+from .arguments import Commands, add_verb, add_yes, name, number, text
 
 # Each verb, with the options that it takes.
 VERBS = {
@@ -23,7 +23,7 @@ VERBS = {
 
 def add_to(commands: Commands) -> None:
     skill = commands.add("skill", "skills.skill", "draft, test and promote procedures for agents")
-    skill.add_argument("verb", nargs="?", type=name, choices=list(VERBS), default="list")
+    add_verb(skill, VERBS, default="list")
     skill.add_argument(
         "words",
         nargs="*",
@@ -58,7 +58,7 @@ def add_to(commands: Commands) -> None:
         add(f"--{limit}", type=number, metavar="N", help=said)
 
     add = skill.add_argument_group("promote and rollback").add_argument
-    add("--yes", action="store_true", help="do not ask")
+    add_yes(add)
     add("--accept-review", action="store_true", help="accept what the gate asks you to review")
     add("--to", type=number, metavar="VERSION", help="default: the one that it replaced")
     add("--reason", type=text, metavar="TEXT", help="it is kept in the skill's history")

@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError
 from typing import get_args
 
 from ...protocol.tasks import Effect, Mode
-from .arguments import Commands, name, number, text
+from .arguments import Commands, add_verb, name, number, text
 
 
 def _mode(argument: str) -> str:
@@ -19,13 +19,7 @@ def _path(argument: str) -> str:
 
 def add_to(commands: Commands) -> None:
     task = commands.add("task", "tasks.task", "declare, show, pause, resume or cancel a task")
-    task.add_argument(
-        "verb",
-        nargs="?",
-        type=name,
-        choices=["set", "show", "pause", "resume", "cancel"],
-        default="show",
-    )
+    add_verb(task, ["set", "show", "pause", "resume", "cancel"], default="show")
     task.add_argument("goal", nargs="?", type=text, metavar="GOAL")
     task.add_argument("--mode", type=_mode, choices=get_args(Mode), help="default: implementation")
     task.add_argument(
@@ -53,13 +47,7 @@ def add_to(commands: Commands) -> None:
     guard = commands.add(
         "guard", "tasks.guard", "hold tool calls to the task, and approve its rules"
     )
-    guard.add_argument(
-        "verb",
-        nargs="?",
-        type=name,
-        choices=["status", "off", "observe", "enforce", "approve"],
-        default="status",
-    )
+    add_verb(guard, ["status", "off", "observe", "enforce", "approve"], default="status")
     guard.add_argument(
         "rules",
         nargs="*",

@@ -1,13 +1,13 @@
 """The command by which a project's memory is shared with a team."""
 
-from .arguments import Commands, name, text
+from .arguments import Commands, add_verb, add_yes, name, text
 
 VERBS = ["status", "init", "join", "share", "rule", "sync", "install", "leave"]
 
 
 def add_to(commands: Commands) -> None:
     team = commands.add("team", "team.team", "share memory through your team's PostgreSQL")
-    team.add_argument("verb", nargs="?", type=name, choices=VERBS, default="status")
+    add_verb(team, VERBS, default="status")
     team.add_argument(
         "names",
         nargs="*",
@@ -34,4 +34,4 @@ def add_to(commands: Commands) -> None:
         "--dry-run", action="store_true", help="share, rule, sync: only print what would be sent"
     )
     team.add_argument("--keep", action="store_true", help="leave: go on using teammates' memories")
-    team.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(team.add_argument)

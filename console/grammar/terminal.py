@@ -1,6 +1,6 @@
 """Commands by which a user finds their way, and sets Hardwon to their taste."""
 
-from .arguments import Commands, name, text
+from .arguments import Commands, add_verb, name, text
 
 
 def add_to(commands: Commands) -> None:
@@ -17,7 +17,7 @@ def add_to(commands: Commands) -> None:
 
     config = commands.add("config", "config.config", "list, explain and change the settings")
     verbs = ["list", "get", "set", "unset", "explain"]
-    config.add_argument("verb", nargs="?", type=name, choices=verbs, default="list")
+    add_verb(config, verbs, default="list")
     config.add_argument(
         "key", nargs="?", type=text, metavar="KEY", help="a setting, or admin_environment.NAME"
     )
