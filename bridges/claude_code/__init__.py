@@ -24,11 +24,11 @@ from ...protocol.events import (
 from ...protocol.past import Reading, Transcript
 from ...protocol.skill_text import FILE
 from ...protocol.tasks import Rule
-from .. import console_step
-from ..command_hooks import OUR_TOOLS, CommandHooks, Payload, Report
-from ..models import last_model_in
-from ..payloads import decode, searched_paths
-from ..registering import put, server_entry, set_skill
+from ..hooks.command_hooks import OUR_TOOLS, CommandHooks, Payload, Seen
+from ..hooks.models import last_model_in
+from ..hooks.payloads import decode, searched_paths
+from ..settings import console_step
+from ..settings.registering import put, server_entry, set_skill
 from . import interrupts, refusals, tools
 
 
@@ -98,7 +98,8 @@ class ClaudeCode(CommandHooks):
             allowed: list[str] = settings.get("permissions", {}).get("allow", [])
             if bool(setup) != (OUR_TOOLS in allowed):
                 theirs = [rule for rule in allowed if rule != OUR_TOOLS]
-                put(settings, "permissions", "allow", theirs + [OUR_TOOLS] * bool(setup) or None)
+                wanted = [*theirs, OUR_TOOLS] if setup else theirs
+                put(settings, "permissions", "allow", wanted or None)
 
         state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         # The strict reading comes first, while an error still has its place in the user's text.
@@ -111,8 +112,7 @@ class ClaudeCode(CommandHooks):
         files.write(command, setup and _console_command(setup))
 
     def why_untrusted(self, files: Files, project: Path | None, checkout: Path) -> str:
-        settings: Settings = {}
-        files.edit_json(self.hooks_file(project), dict, settings.update, strict=True)
+        settings = files.read_json(self.hooks_file(project), strict=True)
         is_off = settings.get("disableAllHooks")
         return f"Remove `disableAllHooks` from {self.hooks_file(project)}." if is_off else ""
 
@@ -150,18 +150,15 @@ class ClaudeCode(CommandHooks):
         is_stop = payload.hook_event_name == "Stop"
         return payload.model or (last_model_in(payload.transcript_path) if is_stop else "")
 
-    def earlier(self, payload: Payload) -> list[Report]:
+    def earlier(self, payload: Payload) -> list[Seen]:
         if payload.hook_event_name == "UserPromptSubmit":
             return interrupts.last_in(payload.transcript_path)
-        said = (
-            refusals.in_transcript(payload.transcript_path)
-            if payload.hook_event_name == "Stop"
-            else {}
-        )
+        is_stop = payload.hook_event_name == "Stop"
+        said = refusals.in_transcript(payload.transcript_path) if is_stop else {}
         if words := refusals.words_in(payload.error or ""):
             said[payload.tool_use_id] = words
         return [
-            Report(f"{call}-refusal", Prompted(text=text, refusal=True))
+            Seen(f"{call}-refusal", Prompted(text=text, refusal=True))
             for call, text in said.items()
         ]
 

@@ -10,11 +10,13 @@ from ...protocol.batches import Account, ListBatches
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
 from ...protocol.text import count
-from .. import installation
+from ..admin.requests import order, read_status
+from ..admin.reviewers import describe, reviewer_from, terms_from
+from ..asking import require_yes
 from ..client import Client
 from ..history import views
-from ..output import confirmed, report, say
-from ..reviewers import describe, reviewer_from, terms_from
+from ..install.sites import installed
+from ..output import report, say
 from . import admin
 
 
@@ -23,8 +25,8 @@ def review(args: Namespace, client: Client) -> None:
         args.usage_error("review takes one batch, and at least one call and one minute")
     for_people_only(client.by, "have a model review history")
     batch = _account(client, "".join(args.names).strip().lower())
-    policy = admin.read_status(client).policy
-    hosts = (Reviewer(provider=site.host) for site in installation.sites(client.home))
+    policy = read_status(client).policy
+    hosts = (Reviewer(provider=site.host) for site in installed(client.home))
     usual = next(iter([*policy.reviewers.values(), *hosts]), Reviewer(provider=""))
     if not (usual.provider or args.provider or args.endpoint):
         raise HardwonError("Say who is to review it, with --provider or --endpoint.")
@@ -41,11 +43,10 @@ def review(args: Namespace, client: Client) -> None:
         return
     if not args.yes:
         say(args, *_consent(asked))
-        if not confirmed(args, "Allow that?"):
-            raise HardwonError("Nothing was sent. To go ahead, add --yes.")
+        require_yes(args, "Allow that?", "Nothing was sent. To go ahead, add --yes.")
     client.settle()
     asked = replace(asked, reviewer=replace(asked.reviewer, since=time.time()))
-    admin.order(client, ReviewBatch(review=asked, dry_run=False))
+    order(client, ReviewBatch(review=asked, dry_run=False))
     status, batch = admin.follow(args, client), _account(client, batch.id)
     waiting = status.waiting if batch.id in status.batches else ""
     waiting = waiting.removesuffix(".")  # It may be a host's own sentence.
@@ -55,8 +56,8 @@ def review(args: Namespace, client: Client) -> None:
 
 
 def _account(client: Client, id_: str) -> Account:
-    for account in client.about_project(ListBatches(id=id_), list[Account]):
-        return account
+    if accounts := client.about_project(ListBatches(id=id_), list[Account]):
+        return accounts[0]
     raise HardwonError("Nothing has been absorbed here. Run `hardwon history absorb` first.")
 
 
