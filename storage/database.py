@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import aiosqlite
 import trio
 
+from .checkpoints import Checkpoints
 from .opening import connect, prepare
 from .statements import Row, Statement
 
@@ -39,6 +40,7 @@ class Database:
     _path: Path
     _writer: aiosqlite.Connection
     _loop: asyncio.AbstractEventLoop
+    _checkpoints: Checkpoints
     # Held while work that was cut off is tried again. If the process then dies, it is of that work.
     retrying: trio.Lock = field(default_factory=trio.Lock)
     _writing: trio.Lock = field(default_factory=trio.Lock)
@@ -67,10 +69,12 @@ class Database:
         """
         if not (statements := [statement for statement in statements if statement.rows]):
             return []
+        self._checkpoints.note(sum(len(statement.rows) for statement in statements))
         async with self._writing:
             return await _hop(self._loop, self._commit(statements))
 
     async def close(self) -> None:
+        self._checkpoints.finish()
         await _hop(self._loop, self._writer.close())  # An open one would hang the exit.
         while self._idle:
             self._idle.pop().close()
@@ -132,7 +136,8 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         return writer
 
     with closing(prepare(path)) as reader, _asyncio_in_a_thread() as loop:
-        database = Database(reader, path, await _hop(loop, connect_writer()), loop)
+        writer = await _hop(loop, connect_writer())
+        database = Database(reader, path, writer, loop, Checkpoints(path))
         try:
             yield database
         finally:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..protocol.events import Event
 from ..protocol.memory import Memory
-from . import memories
+from . import loading
 from .journal import event_of
 
 # A card that has since gone stale takes the form of a stale pointer, but it was shown in full.
@@ -108,4 +108,4 @@ def recoveries(db: sqlite3.Connection, project: int, limit: int) -> list[Memory]
         " (SELECT max(at) FROM sources WHERE memory = number AND worked) DESC LIMIT ?",
         (project, limit),
     )
-    return memories.load(db, numbers)
+    return loading.load(db, numbers)

@@ -15,6 +15,7 @@ from msgspec import json
 from ..protocol.governance import Erasure
 from ..protocol.memory import EVERYWHERE, Body
 from . import memories, search, skills
+from .loading import FORGOTTEN
 from .statements import Statement
 
 
@@ -152,7 +153,7 @@ def _erase(db: sqlite3.Connection, id_: str, traces_of: TracesOf) -> Erasure:
     marks = [(project, mark) for mark in traces.marks()]
     db.executemany("INSERT OR IGNORE INTO forgotten_marks VALUES (?, ?)", marks)
     steps = json.encode([body.fix for body in bodies]).decode() if bodies[0].fix else ""
-    values = {"id": id_, "project": project, "blank": memories.FORGOTTEN.title, "steps": steps}
+    values = {"id": id_, "project": project, "blank": FORGOTTEN.title, "steps": steps}
     name = bodies[-1].title  # Test cases go with the last memory of their name.
     is_last = bodies[-1].kind == "skill" and not skills.named(db, project, name)
     values["skill"] = name if is_last else ""

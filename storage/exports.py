@@ -4,7 +4,8 @@ import sqlite3
 
 from ..protocol.exports import ExportPage
 from . import projects
-from .memories import IS_ARCHIVED, IS_CONFIRMED, IS_PRIVATE
+from .loading import IS_CONFIRMED
+from .memories import IS_ARCHIVED, IS_PRIVATE
 
 _MOST_ROWS, _MOST_BYTES = 2_000, 2**22
 # A standing order is injected too, but it is a piece of somebody's prompt.

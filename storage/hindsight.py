@@ -8,7 +8,7 @@ from msgspec import json
 from ..protocol.exchange import Target
 from ..protocol.hindsight import MOST_ATTEMPTS, NOT_STORED
 from ..protocol.memory import Memory
-from . import memories
+from . import loading
 
 _OURS = "target = 'hindsight' AND project = ?1"
 _COPIED = f"SELECT id FROM dated_memories WHERE number IN (SELECT memory FROM copies WHERE {_OURS})"
@@ -21,7 +21,7 @@ def knowledge(db: sqlite3.Connection, project: int) -> Iterator[Memory]:
         " AND tier = 'knowledge' AND origin != 'teammate' ORDER BY number"
     )
     for row in db.execute(select, (project,)).fetchall():
-        yield from memories.load(db, [row])
+        yield from loading.load(db, [row])
 
 
 def copied(db: sqlite3.Connection, project: int) -> list[str]:

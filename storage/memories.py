@@ -1,8 +1,7 @@
-"""Reading memories. Each query names its project, so that none can yield another's."""
+"""Finding memories. Each query names its project, so that none can yield another's."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection
 
 from msgspec import json
 from msgspec.structs import replace
@@ -11,19 +10,14 @@ from ..protocol.errors import HardwonError
 from ..protocol.memory import (
     ARCHIVE_KINDS,
     EVERYWHERE,
-    EVIDENCE_WEAKEST_FIRST,
     UNREPEATABLE,
     Body,
-    Evidence,
     Memory,
-    Scope,
     Source,
     State,
-    Teammate,
 )
-from .statements import Row
+from .loading import decode_body, load, load_one
 
-FORGOTTEN = Body(title="(forgotten)")
 OURS = f"project IN (?, {EVERYWHERE})"  # This project's, and the personal lessons.
 NUMBER = "(SELECT number FROM memories WHERE id = ?)"
 IS_ARCHIVED = f"(tier = 'work' AND kind IN {ARCHIVE_KINDS})"
@@ -31,10 +25,6 @@ IS_ARCHIVED = f"(tier = 'work' AND kind IN {ARCHIVE_KINDS})"
 IS_PRIVATE = """(kind = 'skill' AND EXISTS (
     SELECT 1 FROM revisions WHERE memory = number AND json_extract(body, '$.owner') IS NOT NULL
 ))"""
-IS_CONFIRMED = """EXISTS (
-    SELECT 1 FROM history WHERE memory = {} AND author = 'person'
-    AND action IN ('approved', 'revised', 'confirmed')
-)"""
 
 # A memory from a transcript has a higher number than many that are newer.
 _LAST_SAID = "(SELECT max(at) FROM sources WHERE sources.memory = {})"
@@ -50,88 +40,11 @@ UNION SELECT number FROM active_memories WHERE number IN (
 )
 """
 
-_ROW = """
-SELECT id, m.project, m.tier, standing, origin, m.revision, hold, fault, m.expires_at, revised_at,
-    body, c.revision, teammate, worked, tried
-FROM dated_memories AS m JOIN revisions AS r ON r.memory = number AND r.revision = m.revision
-LEFT JOIN copies AS c ON target = 'team' AND c.memory = number WHERE number = ?
-"""
-
-_decode_body = json.Decoder(Body).decode
 _MOST_PER_FAULT, _MOST_TRIGGERED = 200, 12
 
 
-def load(db: sqlite3.Connection, numbers: Iterable[Row]) -> list[Memory]:
-    return [_load(db, number) for (number,) in list(numbers)]
-
-
-class _Source(NamedTuple):
-    at: float
-    host: str
-    evidence: Evidence
-    worked: bool
-    conversation: str
-    broken_at: float | None
-
-
-def _load(db: sqlite3.Connection, number: int) -> Memory:
-    row = db.execute(_ROW, (number,)).fetchone()
-    id_, project, tier, state, origin, revision, hold, fault, expires_at, revised_at, text = row[
-        :11
-    ]
-    shared_revision, *teammate = row[11:]
-    body = FORGOTTEN if state == "forgotten" else _decode_body(text)
-    select = f"SELECT {', '.join(_Source._fields)} FROM judged_sources WHERE memory = ?"
-    sources = list(map(_Source._make, db.execute(select, (number,))))
-    standing = [source for source in sources if not source.broken_at]
-    # What supported an earlier text does not support this one. No revision changes a fix's steps.
-    worked = [s for s in standing if s.worked and (body.fix or s.at >= revised_at)]
-    last_at, last_host = max((source[:2] for source in worked), default=(0.0, ""))
-    levels: list[Evidence] = ["model_reported", *(source.evidence for source in worked)]
-    is_a_models_word = (origin, tier) == ("admin", "knowledge")
-    return Memory(
-        id=id_,
-        tier=tier,
-        state=state,
-        origin=origin,
-        scope=_scope(project, body, is_shared=shared_revision is not None),
-        revision=revision,
-        hold=hold,
-        body=body,
-        fault=fault,
-        expires_at=expires_at,
-        teammate=Teammate(*teammate) if shared_revision == revision and teammate[0] else None,
-        evidence=max(levels, key=EVIDENCE_WEAKEST_FIRST.index),
-        worked=len(worked),
-        tried=len(standing),
-        last_at=last_at,
-        last_host=last_host,
-        stable=state == "active" and _is_stable(sources, revised_at),
-        unverified=is_a_models_word and not _is_confirmed(db, number),
-    )
-
-
-def _scope(project: int, body: Body, is_shared: bool) -> Scope:
-    if project == EVERYWHERE:
-        return "everywhere"
-    return "team" if is_shared else "task" if body.owner else "project"
-
-
-def _is_confirmed(db: sqlite3.Connection, number: int) -> bool:
-    return db.execute(f"SELECT {IS_CONFIRMED.format('?')}", (number,)).fetchone()[0]
-
-
-def _is_stable(sources: list[_Source], revised_at: float) -> bool:
-    """Has it held in two conversations since its text changed, or a source went against it?"""
-    upsets = (s.broken_at or s.at for s in sources if s.broken_at or not s.worked)
-    since = max([revised_at, *upsets])
-    return (
-        len({s.conversation for s in sources if s.evidence == "tool_success" and s.at > since}) > 1
-    )
-
-
 def get(db: sqlite3.Connection, project: int, id_: str) -> Memory:
-    return _load(db, require(db, project, id_))
+    return load_one(db, require(db, project, id_))
 
 
 def require(db: sqlite3.Connection, project: int, id_: str) -> int:
@@ -154,7 +67,7 @@ def home_and_tier(db: sqlite3.Connection, id_: str) -> tuple[int, str] | None:
 def as_stored(db: sqlite3.Connection, id_: str) -> Memory:
     """In the state that was decided, though the clock may have ended it since."""
     number, state = db.execute("SELECT number, state FROM memories WHERE id = ?", (id_,)).fetchone()
-    return replace(_load(db, number), state=state)
+    return replace(load_one(db, number), state=state)
 
 
 def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> tuple[str, State] | None:
@@ -178,7 +91,7 @@ def with_essence(db: sqlite3.Connection, project: int, essence: str) -> list[Mem
 def bodies(db: sqlite3.Connection, id_: str) -> list[Body]:
     """Of each revision, from the first."""
     select = f"SELECT body FROM revisions WHERE memory = {NUMBER} ORDER BY revision"
-    return [_decode_body(body) for (body,) in db.execute(select, (id_,))]
+    return [decode_body(body) for (body,) in db.execute(select, (id_,))]
 
 
 def with_the_words_of(db: sqlite3.Connection, memory: Memory) -> list[Memory]:
@@ -267,7 +180,7 @@ def triggered(
         f" ORDER BY {_LAST_SAID.format('triggers.memory')} DESC, memory DESC LIMIT ?",
         (project, json.encode(list(keys)).decode(), _MOST_TRIGGERED),
     ).fetchall()
-    return [(key, _load(db, number)) for key, number in rows]
+    return [(key, load_one(db, number)) for key, number in rows]
 
 
 def orders(db: sqlite3.Connection, project: int) -> list[Memory]:

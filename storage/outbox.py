@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..protocol.exchange import Booking, Copy, Target, TargetName
 from ..protocol.memory import Memory
-from . import copies, memories
+from . import copies, loading
 from .memories import NUMBER
 from .statements import Statement
 
@@ -44,7 +44,7 @@ def page(
         " WHERE target = ? AND memory > ? AND +project = ? ORDER BY memory LIMIT ?",
         (target, after, project, limit),
     ).fetchall()
-    found = memories.load(db, [row[:1] for row in rows])
+    found = loading.load(db, [row[:1] for row in rows])
     return [
         Due(number, memory, copies.find(db, target, memory.id), entry, attempts)
         for (number, entry, attempts), memory in zip(rows, found, strict=True)
@@ -55,7 +55,7 @@ def newly_covered(db: sqlite3.Connection, project: int, target: Target) -> Itera
     """What a rule would add. `sharing.why_not` still has its say."""
     select = f"SELECT number FROM memories AS m WHERE {_IS_COVERED} AND NOT {_IS_COPIED} ORDER BY 1"
     for row in db.execute(select, _of_rule(project, target)).fetchall():
-        yield from memories.load(db, [row])
+        yield from loading.load(db, [row])
 
 
 def holds(db: sqlite3.Connection, target: TargetName, id_: str, after: int = 0) -> bool:

@@ -17,7 +17,7 @@ from ..protocol.insight import ListMemories
 from ..protocol.language.words import terms_of, words_of
 from ..protocol.memory import ARCHIVE_KINDS, EVERYWHERE, Body, Kind, Memory, Tier
 from ..protocol.messages import Search
-from . import memories
+from . import loading, memories
 from .statements import Statement
 
 # Notes and orders, which a prompt may bring; fixes; other work; absorbed docs, source and commits;
@@ -211,14 +211,14 @@ def find(
     for rank, (number,) in enumerate(nearest):
         scores[number] = scores.get(number, 0) + best * _MEANING * 10 / (10 + rank)
     ranked = sorted(scores, key=lambda number: -scores[number])[: search.limit]
-    found = memories.load(db, [(number,) for number in ranked])
+    found = loading.load(db, [(number,) for number in ranked])
     # There are thousands of absorbed texts, so they vie only with the work behind the last note.
     kept = max((at + 1 for at, m in enumerate(found) if shelf_of(m.tier, m.body) != "w"), default=0)
     if kept == search.limit or not _may_hold("d", search):
         return found
     rest = {number: scores[number] for number in ranked[kept:]} | by_words("d")
     behind = sorted(rest, key=lambda number: -rest[number])[: search.limit - kept]
-    return found[:kept] + memories.load(db, [(number,) for number in behind])
+    return found[:kept] + loading.load(db, [(number,) for number in behind])
 
 
 # For each tier and kind, the index has those that never expire in order.

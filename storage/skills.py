@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from ..protocol.memory import Memory, State
-from . import memories
+from . import loading, memories
 
 _OF_KIND = """
 SELECT number FROM memories WHERE project = ? AND tier = ? AND kind = 'skill'
@@ -26,7 +26,7 @@ _STANDING = "'active', 'disputed', 'deferred'"
 def promoted(db: sqlite3.Connection, project: int) -> list[Memory]:
     """Those in use, and then the withdrawn. Projects that were linked may have one name twice."""
     select = _OF_KIND.format(f"{_STANDING}, 'revoked', 'superseded', 'expired'")
-    found = memories.load(db, db.execute(select, (project, "skill")))
+    found = loading.load(db, db.execute(select, (project, "skill")))
     return sorted(found, key=lambda each: each.state != "active")
 
 
@@ -36,7 +36,7 @@ def current(db: sqlite3.Connection, project: int, name: str) -> Memory | None:
 
 def named(db: sqlite3.Connection, project: int, name: str) -> list[Memory]:
     """Of both tiers and in any state, newest first."""
-    return memories.load(db, db.execute(f"SELECT number {_NAMES} AND name = ?", (project, name)))
+    return loading.load(db, db.execute(f"SELECT number {_NAMES} AND name = ?", (project, name)))
 
 
 def names(db: sqlite3.Connection, project: int) -> set[str]:
@@ -58,9 +58,9 @@ def as_begun(db: sqlite3.Connection, conversation: str, memory: Memory) -> Memor
 def ever_drafted(db: sqlite3.Connection, project: int, limit: int) -> list[Memory]:
     """The newest candidates, also those that were withdrawn."""
     select = _OF_KIND.format(f"{_STANDING}, 'revoked', 'rejected', 'superseded', 'expired'")
-    return memories.load(db, db.execute(f"{select} LIMIT ?", (project, "candidate", limit)))
+    return loading.load(db, db.execute(f"{select} LIMIT ?", (project, "candidate", limit)))
 
 
 def candidates(db: sqlite3.Connection, project: int) -> list[Memory]:
     """Drafts and proposals that still stand, newest first."""
-    return memories.load(db, db.execute(_OF_KIND.format(_STANDING), (project, "candidate")))
+    return loading.load(db, db.execute(_OF_KIND.format(_STANDING), (project, "candidate")))

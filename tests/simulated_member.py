@@ -13,7 +13,7 @@ from hardwon.protocol.events import Place
 from hardwon.protocol.exchange import SetTarget, Target
 from hardwon.protocol.governance import Changes, Govern
 from hardwon.protocol.notes import AddNotes, Note
-from hardwon.storage import memories, opening, projects
+from hardwon.storage import loading, memories, opening, projects
 from hardwon.storage import proposals as stored_proposals
 
 from .postgres import password_of
@@ -83,7 +83,7 @@ class Member:
 
     def view(self):
         """What all members must agree on."""
-        found = memories.load(self.db, self.db.execute("SELECT number FROM memories"))
+        found = loading.load(self.db, self.db.execute("SELECT number FROM memories"))
         return {m.id: (m.state, m.body.conclusion, m.expires_at) for m in found}
 
     def close(self):

@@ -8,7 +8,7 @@ from ...protocol.language.words import words_of
 from ...protocol.memory import Memory
 from ...protocol.packets import Exhibit, Known, Origin
 from ...protocol.text import one_line
-from ...storage import journal, memories, search
+from ...storage import journal, loading, memories, search
 from ..prompts.subjects import rivals_of, subject_of
 from .packing import cost_of
 
@@ -62,6 +62,4 @@ def _sharing_words(db: sqlite3.Connection, project: int, texts: list[str]) -> It
     for text in texts:
         terms = [word.term for word in words_of(text) if word.form != "generic"]
         for each in (terms, sorted(rivals_of(subject_of(text)))):
-            yield from memories.load(
-                db, [(n,) for n in search.likely(db, project, each, _FOR_EACH)]
-            )
+            yield from loading.load(db, [(n,) for n in search.likely(db, project, each, _FOR_EACH)])

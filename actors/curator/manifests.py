@@ -9,6 +9,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.releases import Cause, Change, Compare, Comparison, Release, Texts
 from ...protocol.text import date, digest, one_line
 from ...storage import memories, releases
+from ...storage.loading import FORGOTTEN
 from ...storage.releases import Manifest
 from .desk import Desk, Plan
 
@@ -89,7 +90,7 @@ def texts(db: sqlite3.Connection, project: int, changes: list[Change]) -> dict[s
                 memories.bodies(db, change.id),
             )
             if state == "forgotten":  # It is not erased until the supervisor has left.
-                bodies = [memories.FORGOTTEN] * len(bodies)
+                bodies = [FORGOTTEN] * len(bodies)
             by_revision = dict(enumerate(bodies, 1))
             found[change.id] = Texts(state, *map(by_revision.get, (change.before, change.after)))
     return found

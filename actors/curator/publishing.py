@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...protocol import cards
 from ...protocol.events import CUT, Event, Ran
 from ...protocol.memory import UNREPEATABLE, Body, Draft, Memory
-from ...storage import memories, search
+from ...storage import loading, memories, search
 from ..prompts.rules import is_grant
 from ..prompts.subjects import rivals_of, share_a_subject, subject_of
 from ..shell.risk import risk_of
@@ -81,7 +81,7 @@ def _why_in_conflict(desk: Desk, draft: Draft) -> str:
         for terms in (sorted(subject), sorted(rivals_of(subject)))
         for number in search.likely(db, project, terms, _COMPARED)
     )
-    for other in memories.load(db, dict.fromkeys(numbers)):
+    for other in loading.load(db, dict.fromkeys(numbers)):
         has_no_standing = other.tier == "candidate" and other.state == "active"
         if not has_no_standing and any(_are_alike(each, other.body.conclusion) for each in said):
             return f"it may conflict with {other.id}, which is {other.state}"

@@ -13,7 +13,7 @@ from msgspec import msgpack
 from ...protocol.embedder import Embedder
 from ...protocol.language import chinese
 from ...protocol.messages import Embed, Nearest
-from ...storage import memories, search, vectors
+from ...storage import loading, memories, search, vectors
 from ...storage.database import Database
 from ...storage.vectors import Vector
 from ..runtime.inbox import Inbox, Reply
@@ -74,7 +74,7 @@ class Encoder:
 
     def _embed_some(self, db: sqlite3.Connection, project: int) -> list[Vector]:
         lacking = vectors.lacking(db, self.embedder.name, project, _SLICE)
-        found = memories.load(db, [(number,) for _, number in lacking])
+        found = loading.load(db, [(number,) for _, number in lacking])
         embedded = self._embed([f"{m.body.title}. {search.text_of(m.body)}" for m in found])
         return [
             Vector(*key, search.shelf_of(memory.tier, memory.body) == "n", vector.tobytes())

@@ -8,7 +8,7 @@ from ...protocol.events import Event
 from ...protocol.language.words import Word, words_of
 from ...protocol.memory import Body, Memory
 from ...protocol.packs import UNCONFIRMED, Offer
-from ...storage import memories, search
+from ...storage import loading, memories, search
 from .. import triggers
 from ..patterns import words
 from ..prompts.subjects import rivals_of, share_a_subject, subject_of
@@ -39,7 +39,7 @@ def for_prompt(db: sqlite3.Connection, event: Event, prompt: str, alike: Likenes
     )
     numbers = dict.fromkeys([*likely, *alike])
     matches: list[tuple[gate.Match, Memory]] = []
-    for number, memory in zip(numbers, memories.load(db, [(n,) for n in numbers]), strict=True):
+    for number, memory in zip(numbers, loading.load(db, [(n,) for n in numbers]), strict=True):
         bonus = alike.get(number, 0) + _brevity(memory.body, query)
         matches.append((gate.match(query, memory.body, bonus), memory))
     matches.sort(key=lambda pair: -pair[0].score)
@@ -102,7 +102,7 @@ def _is_overruled(db: sqlite3.Connection, event: Event, order: Memory) -> bool:
     project, said = event.place.project, order.body.conclusion
     subject = subject_of(said)
     alike = search.likely(db, project, sorted(rivals_of(subject) | subject), _CANDIDATES)
-    notes = (m for m in memories.load(db, [(n,) for n in alike]) if m.tier == "knowledge")
+    notes = (m for m in loading.load(db, [(n,) for n in alike]) if m.tier == "knowledge")
     others = [
         *memories.orders(db, project),
         *(m for m in notes if m.state == "active" and not m.unverified),
@@ -117,7 +117,7 @@ def _pointers(
     """An old answer reads as the present state, so only its date and its id are given."""
     for word in filter(_is_distinctive, query.words):
         numbers = search.postings(db, "w", event.place.project, word.term, _RARE_AT_MOST)
-        records = [m for m in memories.load(db, [(n,) for n in numbers]) if m.state == "active"]
+        records = [m for m in loading.load(db, [(n,) for n in numbers]) if m.state == "active"]
         held_in = {m.id: memories.conversations_of(db, m) - {event.conversation} for m in records}
         if not (earlier := [memory for memory in records if held_in[memory.id]]):
             continue

@@ -23,7 +23,7 @@ from ...protocol.insight import (
     Step,
     Timeline,
 )
-from ...storage import insight, memories, proposals, search
+from ...storage import insight, loading, memories, proposals, search
 from ..triggers import always_calls_for_recall
 from .staleness import checked
 
@@ -105,7 +105,7 @@ def _percentile(hooks_by_ms: dict[int, int], share: float) -> float | None:
 def _memories(db: sqlite3.Connection, place: Place, request: ListMemories) -> MemoryPage:
     limit = _within(request.limit)
     numbers = search.newest(db, place.project, request, limit + 1)
-    found = memories.load(db, [(number,) for number in numbers[:limit]])
+    found = loading.load(db, [(number,) for number in numbers[:limit]])
     return MemoryPage(
         memories=[checked(memory, place.checkout) for memory in found],
         before=numbers[limit - 1] if numbers[limit:] else 0,
