@@ -12,7 +12,7 @@ from ...protocol.errors import HardwonError
 from ...protocol.events import Loaded, Observation
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Intent, Rule
-from ..registering import hook_line, put, server_entry, set_skill, through_shell
+from ..settings.registering import hook_line, put, server_entry, set_skill, through_shell
 from . import agent, hooks
 from .conversation import parent_of
 
@@ -120,8 +120,7 @@ class Antigravity:
             files.write(_plugin(None) / "sidecars/panel/sidecar.json", setup and _sidecar(setup))
 
     def installed_hook(self, files: Files, project: Path | None) -> list[str]:
-        settings: Settings = {}
-        files.edit_json(_settings(project) / "hooks.json", _Hooks, settings.update)
+        settings = files.read_json(_settings(project) / "hooks.json", _Hooks)
         ours: Settings = settings.get("hardwon") or {}
         lines = [handler.get("command", "") for handler in ours.get("PreInvocation", [])]
         return through_shell(lines[0]) if lines else []

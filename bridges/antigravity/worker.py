@@ -4,8 +4,8 @@ from msgspec import Struct, json
 
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import Working, variables
+from ..headless.texts import model_option, records
+from ..headless.working import HostWorker, variables
 from .headless import PROVIDER
 
 
@@ -19,7 +19,7 @@ class _Record(Struct):
     step_update: _Step
 
 
-class Antigravity(Working):
+class Antigravity(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Sign in with `agy`, which keeps its login in the system's keyring."
 
@@ -30,7 +30,7 @@ class Antigravity(Working):
         arguments = [
             *("--input-format=stream-json", "--output-format=stream-json", "--print-timeout=24h"),
             *("--disable-slash-commands", "--dangerously-skip-permissions"),
-            *[f"--model={assignment.model}"] * bool(assignment.model),
+            *model_option(assignment.model),
         ]
         content = [{"type": "text", "text": assignment.prompt}]
         message = {"event": "user", "message": {"content": content}}

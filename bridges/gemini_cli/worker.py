@@ -1,11 +1,10 @@
 """Gemini CLI at work on a task of an evaluation. Its own sandbox needs a container."""
 
-from msgspec import Struct
-
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import Working, add_json, logins, read_json, table, variables
+from ..headless.texts import model_option
+from ..headless.working import HostWorker, add_json, logins, record_types, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -24,16 +23,12 @@ _VARIABLES = {
 }
 
 
-class _Record(Struct):
-    type: str
-
-
-class GeminiCli(Working):
+class GeminiCli(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Set GEMINI_API_KEY; a login in the system's keyring does not reach a run."
 
     def service(self, model: str) -> Service:
-        theirs = read_json(BRIDGE.folder() / "settings.json")
+        theirs = Draft().read_json(BRIDGE.folder() / "settings.json")
         given = variables("GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_*")
         auth = table(theirs, "security", "auth")
         return Service(
@@ -47,11 +42,11 @@ class GeminiCli(Working):
         settings = {**assignment.service.settings, **_SETTINGS}
         add_json(assignment.home / ".gemini/settings.json", settings)
         arguments = ["--output-format=stream-json", "--approval-mode=yolo"]
-        arguments += [f"--model={assignment.model}"] * bool(assignment.model)
+        arguments += model_option(assignment.model)
         return Launch(arguments, _VARIABLES, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:
-        return sum(record.type == "tool_use" for record in records(out, _Record))
+        return record_types(out).count("tool_use")
 
 
 WORKER = GeminiCli()

@@ -6,19 +6,32 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, cast
 
+from msgspec import Struct
+
 from ...protocol.bridge import Settings
 from ...protocol.errors import HardwonError
 from ...protocol.provider import Access, Inquiry
 from ...protocol.worker import Work
 from ..answers import Report
-from ..settings_files import Draft
+from ..settings.files import Draft
 from . import COMMON_VARIABLES, Headless, Run
+from .texts import records
 
 _NO_INQUIRY = Inquiry("", "", {}, "", 0, 0)
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
-class Working:
+class _Record(Struct):
+    type: str
+
+
+def record_types(out: bytearray) -> list[str]:
+    return [record.type for record in records(out, _Record)]
+
+
+class HostWorker:
+    """A worker, but for how its host reaches a model, is started, and tells of its calls."""
+
     provider: Headless
     login_advice: str
 
@@ -59,12 +72,6 @@ def variables(*patterns: str) -> dict[str, str]:
 
 def logins(folder: Path, place: str, *names: str) -> dict[str, Path]:
     return {f"{place}/{name}": folder / name for name in names if (folder / name).is_file()}
-
-
-def read_json(file: Path) -> Settings:
-    settings: Settings = {}
-    Draft().edit_json(file, dict, settings.update)
-    return settings
 
 
 def add_json(file: Path, more: Mapping[str, Any]) -> None:

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import CheckUp, Symptom
+from ...protocol.governance import Symptom
 from ..client import Client
 from ..colours import Style, paint
-from ..health import Finding, fault, hosts, store
+from ..health.check_up import examine
 from ..output import report, say
 
 _IDS_LISTED = 6
@@ -30,22 +30,11 @@ def doctor(args: Namespace) -> None:
         raise HardwonError(f"{faults[0].text.rstrip('.')}. {faults[0].remedy}")
 
 
-def examine(client: Client) -> list[Finding]:
-    try:
-        client.settle()
-        status = client.status()
-    except (HardwonError, OSError) as error:
-        down = fault("socket", str(error), "Until then, hooks keep their events in the spool.")
-        return [*store.examine_database(client, False), down, *hosts.examine(client.home, None)]
-    found = [*store.examine_status(status), *store.examine_database(client, True)]
-    if not any(symptom.check == "database" and symptom.level == "fault" for symptom, _ in found):
-        found += hosts.examine(client.home, status)
-        found += map(Finding, client.about_project(CheckUp(), list[Symptom]))
-    return found
-
-
 def _lines(symptom: Symptom) -> list[str]:
-    ids = " ".join(symptom.ids[:_IDS_LISTED]) + " …" * (len(symptom.ids) > _IDS_LISTED)
     level = paint(f"{symptom.level:<6}", _STYLES[symptom.level])
-    line = f"{level}  {symptom.text}{': ' * bool(ids)}{ids}"
+    line = f"{level}  {symptom.text}"
+    if symptom.ids:
+        line += ": " + " ".join(symptom.ids[:_IDS_LISTED])
+    if len(symptom.ids) > _IDS_LISTED:
+        line += " …"
     return [line, f"        {symptom.remedy}"] if symptom.remedy else [line]

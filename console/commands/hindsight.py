@@ -15,12 +15,13 @@ from ...protocol.hindsight import MOST_ATTEMPTS, named
 from ...protocol.text import ago, count, digest, one_line
 from ...storage import hindsight as stored
 from ...storage import outbox, targets
+from ..asking import require_yes
 from ..client import Client
 from ..exchange import hindsight as syncing
 from ..exchange import hindsight_bank as banks
 from ..exchange import hindsight_documents as documents
 from ..exchange.session import Session, open_session
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _VERBS_OF = {
     "url": ["enable"],
@@ -82,8 +83,9 @@ def _enable(args: Namespace, session: Session) -> None:
             say(args, f"The bank is created, with {banks.in_words(banks.WITHOUT_MODEL)}.")
         elif changes:
             say(args, f"The bank gets {banks.in_words(changes)}, for all who write to it.")
-        if not args.yes and not confirmed(args, "Go ahead?"):
-            raise HardwonError("Nothing was sent. See it with --dry-run; to go ahead, add --yes.")
+        require_yes(
+            args, "Go ahead?", "Nothing was sent. See it with --dry-run; to go ahead, add --yes."
+        )
         if changes is None and bank.settings() is None:  # It may have been made meanwhile.
             bank.create(banks.WITHOUT_MODEL)
         elif changes:
@@ -157,8 +159,8 @@ def _disable(args: Namespace, session: Session) -> None:
         _show(args, target, documents.Preview([], copied if args.delete else []))
         return
     question = f"Delete {count(len(copied), 'document')} from the {named(target)}?"
-    if args.delete and copied and not args.yes and not confirmed(args, question):
-        raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+    if args.delete and copied:
+        require_yes(args, question)
     syncing.switch_off(session, target)
     with session.alone("hindsight"):  # A sync that is under way ends after its present write.
         copied = stored.copied(session.db, session.project)
@@ -167,13 +169,12 @@ def _disable(args: Namespace, session: Session) -> None:
         syncing.make_due(session, copied)
         deleted = syncing.sync(session, "empty").deleted
     left = len(stored.copied(session.db, session.project))
-    report(
-        args,
-        _where(target) | {"deleted": deleted, "left": left},
-        f"Nothing more goes to the {named(target)}.",
-        *[f"Deleted there: {count(deleted, 'document')}."] * bool(deleted),
-        *[_left_behind(left)] * bool(left),
-    )
+    lines = [f"Nothing more goes to the {named(target)}."]
+    if deleted:
+        lines.append(f"Deleted there: {count(deleted, 'document')}.")
+    if left:
+        lines.append(_left_behind(left))
+    report(args, _where(target) | {"deleted": deleted, "left": left}, *lines)
 
 
 def _left_behind(left: int) -> str:
@@ -197,15 +198,15 @@ def _status(args: Namespace, session: Session) -> None:
         left = len(stored.copied(db, project))
     failing = {id_: why for id_, why in standing.failing.items() if id_ not in parked}
     last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"
-    is_news = bool(standing.trouble) and syncing.SEE_STATUS not in standing.trouble
     lines = [
         f"Hindsight is {'on' if target.is_on else 'off'}: {named(target)}",
         f"{count(standing.copies, 'document')} there, {count(waiting, 'change')} waiting. "
         f"Last complete sync: {last}.",
-        *[f"The last sync failed. {standing.trouble}"] * is_news,
-        *_listed("To be tried again:", failing),
-        *_listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked),
     ]
+    if standing.trouble and syncing.SEE_STATUS not in standing.trouble:
+        lines.append(f"The last sync failed. {standing.trouble}")
+    lines += _listed("To be tried again:", failing)
+    lines += _listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked)
     if target.is_on and parked:
         lines.append(syncing.HOW_TO_RESUME)
     elif not target.is_on and left:
@@ -224,5 +225,6 @@ def _status(args: Namespace, session: Session) -> None:
 
 def _listed(heading: str, troubles: dict[str, str]) -> list[str]:
     lines = [f"  {id_} {one_line(why, 300)}" for id_, why in [*troubles.items()][:_MOST_NAMED]]
-    more = [f"  and {len(troubles) - _MOST_NAMED:,} more"] * (len(troubles) > _MOST_NAMED)
-    return [heading, *lines, *more] if troubles else []
+    if len(troubles) > _MOST_NAMED:
+        lines.append(f"  and {len(troubles) - _MOST_NAMED:,} more")
+    return [heading, *lines] if troubles else []

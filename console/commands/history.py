@@ -3,22 +3,22 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Collection
 from pathlib import Path
 
 from msgspec import to_builtins
 
-from ...protocol.admin import AdminStatus, DisableAdmin, GetAdminStatus
 from ...protocol.batches import Absorbed, Account, GetAbsorbed, ListBatches, StartBatch
 from ...protocol.errors import HardwonError
-from ...protocol.messages import ManageJobs, Status
+from ...protocol.messages import Status
 from ...protocol.text import count
+from ..asking import require_yes
 from ..client import Client
 from ..history import views
+from ..history.requests import cancel_all, running_batches
 from ..history.survey import Limits, Plan, Survey
 from ..history.waiting import wait_for
 from ..home import holds_many_projects
-from ..output import complain, confirmed, report, say
+from ..output import complain, report, say
 from . import stumbles
 from .history_review import review
 
@@ -30,8 +30,14 @@ def history(args: Namespace) -> None:
         args.dry_run or args.publish or args.provider or args.endpoint or args.model
     ):
         args.usage_error("those options go with `review`; `scan` shows what `absorb` would read")
-    verbs = {"scan": _scan, "absorb": _absorb, "status": _status, "cancel": _cancel}
-    (verbs | {"review": review})[args.verb](args, Client.here())
+    verbs = {
+        "scan": _scan,
+        "absorb": _absorb,
+        "status": _status,
+        "cancel": _cancel,
+        "review": review,
+    }
+    verbs[args.verb](args, Client.here())
 
 
 def _scan(args: Namespace, client: Client) -> None:
@@ -55,49 +61,43 @@ def _switched_on(client: Client) -> Status:
 
 
 def _plan_lines(args: Namespace, plan: Plan) -> list[str]:
-    return [
-        *(views.to_be_read(plan.items, args.all) or ["Nothing new is there to be read."]),
-        *[f"Read before, and unchanged: {plan.unchanged:,}."] * bool(plan.unchanged),
-        *[f"The old text of {count(len(plan.outdated), 'file')} is to go."] * bool(plan.outdated),
-        *views.coverage(plan.left_out, args.all),
-    ]
+    lines = views.to_be_read(plan.items, args.all) or ["Nothing new is there to be read."]
+    if plan.unchanged:
+        lines.append(f"Read before, and unchanged: {plan.unchanged:,}.")
+    if plan.outdated:
+        lines.append(f"The old text of {count(len(plan.outdated), 'file')} is to go.")
+    return lines + views.coverage(plan.left_out, args.all)
 
 
 def _absorb(args: Namespace, client: Client) -> None:
     """A batch that is under way is finished first, as it was frozen."""
     finished: list[Account] = []
-    for batch in reversed(_running(client)):
+    for batch in reversed(running_batches(client)):
         say(args, f"Resuming {batch.id}.")
         finished.append(_wait_for(args, client, batch.id))
     plan = _plan(args, client)
     if plan.items or plan.outdated or not finished:
         say(args, *_plan_lines(args, plan))
     if plan.items or plan.outdated:
-        if not args.yes and not confirmed(args, "Read this now? No model is called."):
-            raise HardwonError("Nothing new was read. To go ahead, add --yes.")
+        require_yes(
+            args,
+            "Read this now? No model is called.",
+            "Nothing new was read. To go ahead, add --yes.",
+        )
         id_, items = f"b_{os.urandom(5).hex()}", plan.items + plan.outdated
         client.about_project(StartBatch(id=id_, items=items, left_out=plan.left_out), object)
         finished.append(_wait_for(args, client, id_, plan))
     top = stumbles.ranked(client, Path(client.status().root))[:_TOP_STUMBLES]
     lines = [line for at, each in enumerate(top, 1) for line in stumbles.lines_of(at, each, "")]
-    report(
-        args,
-        {
-            "batches": finished,
-            "unchanged": plan.unchanged,
-            "left_out": plan.left_out,
-            "stumbles": to_builtins(top),
-        },
-        *(
-            ["", "Top stumbles:", *lines, "Make rules of them with `hardwon stumbles`."]
-            if top
-            else []
-        ),
-    )
-
-
-def _running(client: Client) -> list[Account]:
-    return [a for a in client.about_project(ListBatches(), list[Account]) if a.state == "running"]
+    if top:
+        lines = ["", "Top stumbles:", *lines, "Make rules of them with `hardwon stumbles`."]
+    data = {
+        "batches": finished,
+        "unchanged": plan.unchanged,
+        "left_out": plan.left_out,
+        "stumbles": to_builtins(top),
+    }
+    report(args, data, *lines)
 
 
 def _account(client: Client, id_: str) -> Account:
@@ -130,18 +130,6 @@ def _status(args: Namespace, client: Client) -> None:
             lines += [f"  {line}" for line in views.coverage(account.left_out, args.all)]
     nothing = "Nothing has been absorbed here. See what there is with `hardwon history scan`."
     report(args, {"batches": accounts}, *(lines or [nothing]))
-
-
-def cancel_all(client: Client, named: Collection[str] = ()) -> list[str]:
-    """Returns the batches that were being read or reviewed. Each of `named` must be one."""
-    reading = [account.id for account in _running(client)]
-    reviewing = client.about_project(GetAdminStatus(), AdminStatus).batches
-    if unknown := {*named} - {*reading, *reviewing}:
-        raise HardwonError(f"{min(unknown)} is not running. See `hardwon history status`.")
-    client.about_project(ManageJobs(action="cancel", kind="history"), object)
-    if reviewing:
-        client.about_project(DisableAdmin(hosts=reviewing), object)
-    return [*reading, *reviewing]
 
 
 def _cancel(args: Namespace, client: Client) -> None:

@@ -10,8 +10,9 @@ from ...protocol.exchange import TO_RESUME
 from ...protocol.messages import ListProjects, Pause, Project
 from ...protocol.text import count
 from .. import withdrawals
+from ..asking import NOT_ERASED, require_yes
 from ..client import Client
-from ..output import confirmed, report, say
+from ..output import report, say
 
 
 def switch(args: Namespace) -> None:
@@ -36,13 +37,16 @@ def project(args: Namespace) -> None:
         named = project_named(
             known, str(client.status().project) if args.project is None else args.project
         )
-        (_link if args.verb == "link" else _forget)(args, client, named)
+        if args.verb == "link":
+            _link(args, client, named)
+        else:
+            _forget(args, client, named)
 
 
 def _line(project: Project) -> str:
-    roots = ", ".join(root + " (gone)" * (not os.path.isdir(root)) for root in project.roots)
+    roots = ", ".join(root if os.path.isdir(root) else f"{root} (gone)" for root in project.roots)
     holds = f"{count(project.memories, 'memory', 'memories')}, {count(project.events, 'event')}"
-    return f"{project.id:>3}  {roots}  {holds}{', off' * project.is_off}"
+    return f"{project.id:>3}  {roots}  {holds}{', off' if project.is_off else ''}"
 
 
 def project_named(known: list[Project], name: str) -> Project:
@@ -71,13 +75,12 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
             gone = [root for root in into.roots if not os.path.isdir(root)]
             db.executemany(*projects.drop_roots(gone))
             db.executemany(*skill_files.follow_moves(gone, here.root))
-    report(
-        args,
-        {"project": into.id},
-        f"{here.root} now shares the memory of project {into.id}.",
-        *["The admin is now off here; `hardwon admin enable` resumes it."] * had_admin,
-        *[f"Syncing is now off here; {TO_RESUME}."] * had_targets,
-    )
+    lines = [f"{here.root} now shares the memory of project {into.id}."]
+    if had_admin:
+        lines.append("The admin is now off here; `hardwon admin enable` resumes it.")
+    if had_targets:
+        lines.append(f"Syncing is now off here; {TO_RESUME}.")
+    report(args, {"project": into.id}, *lines)
 
 
 def _forget(args: Namespace, client: Client, project: Project) -> None:
@@ -89,8 +92,7 @@ def _forget(args: Namespace, client: Client, project: Project) -> None:
     if not args.yes:
         empty = "To remove its documents from {}, first run `hardwon hindsight disable --delete`."
         say(args, _line(project), *map(empty.format, banks))
-        if not confirmed(args, "Erase all that Hardwon has of this project?"):
-            raise HardwonError("Nothing was erased. This cannot be undone; to do it, add --yes.")
+        require_yes(args, "Erase all that Hardwon has of this project?", NOT_ERASED)
     client.settle()
     with transaction(client) as db:
         upkeep.delete_project(db, project.id)

@@ -9,9 +9,10 @@ from ...bridges.hub import connecting, projects
 from ...protocol.errors import HardwonError
 from ...protocol.exchange import SetTarget, Target
 from ...protocol.text import count
+from ..asking import require_yes
 from ..exchange import remotes, team, views
 from ..exchange.session import Session
-from ..output import confirmed, report, say
+from ..output import report, say
 
 _LISTED = 10
 _LONGEST_NAME = 300
@@ -35,12 +36,12 @@ def init(args: Namespace, session: Session) -> None:
                 args.usage_error(f"{role} is given two kinds of access")
     with connecting.connect(_address(session)) as hub:
         members, where = projects.set_up(hub, name, access), connecting.in_words(hub)
+    roles = [f"  {role} may {kind}" for role, kind in members.items()]
     report(
         args,
         {"name": name, "members": members},
         f"The hub in {where}, has the project {name}.",
-        *(f"  {role} may {kind}" for role, kind in members.items()),
-        *["Only its owner has access. Add roles with --writer and --reader."] * (not members),
+        *(roles or ["Only its owner has access. Add roles with --writer and --reader."]),
         "Each member, and you too, now runs `hardwon team join` in their clone.",
     )
 
@@ -61,21 +62,24 @@ def join(args: Namespace, session: Session) -> None:
         session.ask(SetTarget(target=target), object)
     say(args, f"Joined {project.name} in {where}.")
     synced, syncs_alone = team.sync(session), _logs_in_unaided(address)
-    report(
-        args,
-        {"name": project.name, "synced": synced, "syncs_in_background": syncs_alone},
-        *views.synced(synced),
-        *[views.rule(target)] * project.may_write,
-        *[_NEEDS_A_PASSWORD_FILE] * (not syncs_alone),
-    )
+    lines = views.synced(synced)
+    if project.may_write:
+        lines.append(views.rule(target))
+    if not syncs_alone:
+        lines.append(_NEEDS_A_PASSWORD_FILE)
+    data = {"name": project.name, "synced": synced, "syncs_in_background": syncs_alone}
+    report(args, data, *lines)
 
 
 def leave(args: Namespace, session: Session) -> None:
     target = team.joined(session)
     if (due := session.standing(target).due) and not args.yes:
         say(args, f"{count(due, 'change')} did not reach the team yet. Try `hardwon team sync`.")
-        if not confirmed(args, "Leave all the same?"):
-            raise HardwonError(f"Not left, with {count(due, 'change')} unsent. Sync, or add --yes.")
+        require_yes(
+            args,
+            "Leave all the same?",
+            f"Not left, with {count(due, 'change')} unsent. Sync, or add --yes.",
+        )
     off = replace(target, is_on=False, rule=())
     with session.alone("team"):
         session.ask(SetTarget(target=off, sets_teammates_aside=not args.keep), object)
@@ -109,7 +113,7 @@ def _names(args: Namespace, session: Session) -> list[str]:
 
 def _chosen(known: list[projects.Project], names: list[str], where: str) -> projects.Project:
     for name in names:
-        for project in (each for each in known if each.name == name):
+        if project := next((each for each in known if each.name == name), None):
             return project
     others = ", ".join(each.name for each in known[:_LISTED])
     raise HardwonError(

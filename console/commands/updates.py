@@ -6,9 +6,9 @@ from argparse import Namespace
 from ...bridges.release_feed import newer_than
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.text import date
-from .. import updates as check
 from ..client import caller
 from ..home import data_folder
+from ..install import update_check as check
 from ..output import report
 
 _SNOOZE_DAYS = 7
@@ -36,12 +36,8 @@ def updates(args: Namespace) -> None:
             except HardwonError as error:
                 trouble = str(error)
             state = check.load(home)  # It may have been switched off or snoozed meanwhile.
-            state.checked_at, state.newer, state.than, state.trouble = (
-                time.time(),
-                newer,
-                own,
-                trouble,
-            )
+            state.checked_at, state.trouble = time.time(), trouble
+            state.newer, state.than = newer, own
         case _:
             pass
     check.save(home, state)

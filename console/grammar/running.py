@@ -3,7 +3,7 @@
 from argparse import ArgumentTypeError
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from .arguments import Commands, limit, name
+from .arguments import Commands, add_verb, add_yes, limit, name
 from .tail import add_options
 
 
@@ -26,19 +26,19 @@ def add_to(commands: Commands) -> None:
         ("install", "add Hardwon's hooks to a host's settings"),
         ("uninstall", "remove them again; the memory stays"),
     ):
-        hosts = commands.add(verb, f"hosts.{verb}", summary)
+        hosts = commands.add(verb, f"install.{verb}", summary)
         every = f"{', '.join(HOSTS)}; with none, it finds them and asks"
         hosts.add_argument("hosts", nargs="*", type=_host, metavar="HOST", help=every)
         hosts.add_argument("--project", action="store_true", help="for this repository only")
         hosts.add_argument("--dry-run", action="store_true", help="only print the changes")
-        hosts.add_argument("--yes", action="store_true", help="do not ask")
+        add_yes(hosts.add_argument)
     status = commands.add(
-        "status", "supervisor.status", "count this project's events, memories and effects"
+        "status", "status.status", "count this project's events, memories and effects"
     )
     status.add_argument(
         "--days", type=limit, default=7, metavar="N", help="effects of the last N days; default: 7"
     )
-    commands.add("stop", "supervisor.stop", "stop the supervisor; the next hook starts it again")
+    commands.add("stop", "status.stop", "stop the supervisor; the next hook starts it again")
     tail = commands.add("tail", "tail.tail", "follow events, cards and restarts as they happen")
     add_options(tail, _host)
     doctor = commands.add("doctor", "doctor.doctor", "check the hosts, the store and the memories")
@@ -48,11 +48,9 @@ def add_to(commands: Commands) -> None:
     project = commands.add(
         "project", "projects.project", "list projects, join this folder to one, or erase one"
     )
-    project.add_argument(
-        "verb", nargs="?", type=name, choices=["list", "link", "forget"], default="list"
-    )
+    add_verb(project, ["list", "link", "forget"], default="list")
     project.add_argument("project", nargs="?", metavar="PROJECT", help="its number or its folder")
-    project.add_argument("--yes", action="store_true", help="do not ask")
+    add_yes(project.add_argument)
     backup = commands.add("backup", "backups.backup", "copy the memory of all projects to a file")
     backup.add_argument("file", metavar="FILE")
     restore = commands.add(
@@ -62,9 +60,7 @@ def add_to(commands: Commands) -> None:
     updates = commands.add(
         "updates", "updates.updates", "be told of new releases; it is off by default"
     )
-    updates.add_argument(
-        "verb", nargs="?", type=name, choices=["status", "on", "off", "check", "snooze"]
-    )
+    add_verb(updates, ["status", "on", "off", "check", "snooze"], default=None)
     updates.add_argument("value", nargs="?", metavar="FEED|DAYS")
 
     jobs = commands.add("jobs", "jobs.jobs", "list, run or cancel this project's background jobs")
