@@ -1,7 +1,6 @@
 """Reading and changing `config.toml`, with no supervisor, and even if the file has a fault."""
 
 import re
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -10,16 +9,16 @@ from msgspec import inspect
 
 from ..bridges.settings_files import Draft
 from ..protocol.errors import HardwonError
-from ..protocol.settings import settings_file
+from ..protocol.settings import content_of, settings_file
 from ..protocol.settings_faults import Examined, examine
 from ..protocol.settings_guide import SETTINGS, VARIABLES
+from ..protocol.toml_text import read_toml
 
 MASK = "********"
 
 
 def read(home: Path) -> Examined:
-    file = settings_file(home)
-    return examine(file.read_bytes() if file.exists() else b"")
+    return examine(content_of(settings_file(home)))
 
 
 def in_force(found: Examined) -> dict[str, Any]:
@@ -53,8 +52,8 @@ def value_from(key: str, words: list[str]) -> object:
 
 
 def _as_toml(text: str) -> object:
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(f"value = {text}")["value"]
+    with suppress(ValueError):
+        return read_toml(f"value = {text}")["value"]
     return None
 
 
@@ -102,5 +101,5 @@ def _make_room(draft: Draft, file: Path, key: str) -> None:
     """tomlkit would put a new key between the first table and the comment above it."""
     text = draft.read(file)
     table = re.search(r"(?m)^(?:[ \t]*\r?\n)?(?:[ \t]*#.*\n)*[ \t]*\[", text)
-    if table and key not in tomllib.loads(text):
+    if table and key not in read_toml(text):
         draft.write(file, f"{text[: table.start()]}{key} = 0\n{text[table.start() :]}")

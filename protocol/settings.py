@@ -7,6 +7,9 @@ import msgspec
 from msgspec import Meta
 
 from .errors import HardwonError
+from .toml_text import read_toml
+
+LARGEST_FILE = 2**18
 
 Seconds = Annotated[float, Meta(gt=0, le=100_000_000)]  # Timers overflow, and so does `inf`.
 Count = Annotated[int, Meta(ge=0, le=1_000_000_000)]
@@ -70,16 +73,22 @@ def settings_file(home: Path) -> Path:
     return home / "config.toml"
 
 
+def content_of(file: Path) -> bytes:
+    if not file.exists():
+        return b""
+    if file.stat().st_size > LARGEST_FILE:
+        raise HardwonError(f"{file} is larger than {LARGEST_FILE >> 10} KiB. Shorten or remove it.")
+    return file.read_bytes()
+
+
 def load_settings(home: Path, **instead: str) -> Settings:
-    file = settings_file(home)
-    content = file.read_bytes() if file.exists() else b""
+    content = content_of(file := settings_file(home))
     try:
-        written = msgspec.toml.decode(content.decode("utf-8-sig"), type=dict[str, object])
-        settings = msgspec.convert(written | instead, Settings)
+        settings = msgspec.convert(read_toml(content.decode("utf-8-sig")) | instead, Settings)
         # A line that is added at the end of the file lands in that table, and would do nothing.
         if settings.admin_environment.keys().isdisjoint(Settings.__struct_fields__):
             return settings
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except (ValueError, msgspec.ValidationError):
         pass
     from .settings_faults import examine  # Here, because a supervisor has no memory to spare.
 

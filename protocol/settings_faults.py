@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, cast
 
 from .settings_guide import SETTINGS, VARIABLES
 from .spelling import did_you_mean
+from .toml_text import BeyondLimits, read_toml
 
-_KEY = r"""\s*\[*\s*["']?([\w-]+)["']?\s*[=:.\]]"""
+_KEY = r"""\s*+\[*+\s*+["']?([\w-]+)["']?\s*[=:.\]]"""
 _FROM_A_DOCUMENT = "[\u00a0\u200b\u202f\u3000“”‘’]"
 
 
@@ -30,12 +31,12 @@ class Examined(NamedTuple):
 def examine(content: bytes) -> Examined:
     try:
         text = content.decode("utf-8-sig")
-        written = tomllib.loads(text)
+        written = read_toml(text)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         return Examined(None, [Fault("", line, "this is not UTF-8. Save the file as that.")])
-    except RecursionError:
-        return Examined(None, [Fault("", 0, "it is nested too deeply. Correct or remove it.")])
+    except BeyondLimits as error:
+        return Examined(None, [Fault("", 0, f"{error}. Correct or remove it.")])
     except tomllib.TOMLDecodeError as error:
         return Examined(None, [_not_toml(str(error), content.decode("utf-8-sig"))])
     return Examined(written, list(_faults(written, _keys_by_line(text))))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar, cast
@@ -13,6 +12,7 @@ from ...protocol.runs import Exercise, Start
 from ...protocol.skills import MOST_CASES, TestCase
 from ...protocol.spelling import did_you_mean
 from ...protocol.text import one_line
+from ...protocol.toml_text import BeyondLimits, read_toml
 from ..history import git
 from .files import text_in
 
@@ -52,8 +52,10 @@ def read_each(
 
 def _tables(text: str) -> list[Table]:
     try:
-        top = tomllib.loads(re.sub(r"\r\n?", "\n", text))
-    except (ValueError, RecursionError) as error:
+        top = read_toml(re.sub(r"\r\n?", "\n", text))
+    except BeyondLimits as error:
+        raise HardwonError(f"It cannot be read: {error}.") from None
+    except ValueError as error:
         raise HardwonError(f"This is not TOML: {error}.") from None
     if loose := [key for key in top if key.lower() in _KEYS]:
         raise HardwonError(f"`{loose[0]}` needs the line [[case]] above it.")
