@@ -84,6 +84,8 @@ def _array(file: Path, text: str) -> yaml.SequenceNode | None:
         raise _refusal(file, text.count("\n", 0, error.position), error.reason) from None
     except RecursionError:
         raise _refusal(file, 0, "it is nested too deeply") from None
+    except (ValueError, OverflowError):
+        raise _refusal(file, 0, "an escape stands for no character") from None
     if isinstance(root, yaml.SequenceNode):
         return root
     if root is None or root.start_mark.index == root.end_mark.index:

@@ -44,7 +44,7 @@ def _configs() -> Settings:
     try:
         rows: list[Settings] = yaml.load(Draft().read(file), _Loader) or []
         return {str(row.get("id")): table(row, "config") for row in rows if table(row, "config")}
-    except (yaml.YAMLError, TypeError, RecursionError):
+    except (yaml.YAMLError, TypeError, ValueError, OverflowError, RecursionError):
         raise HardwonError(f"{file} is not one YAML array. Correct it and try again.") from None
 
 

@@ -65,7 +65,9 @@ def _front_matter(text: str, first_line: int) -> dict[str, yaml.Node]:
         raise HardwonError(
             f"Line {line} is not YAML ({error.problem}). Put a text with a colon in quotes"
         ) from None
-    except (yaml.YAMLError, RecursionError):
+    except RecursionError:
+        raise HardwonError("Its front matter is nested too deeply") from None
+    except (yaml.YAMLError, ValueError, OverflowError):  # The last two are of an escape like \U.
         raise HardwonError("Its front matter is not YAML") from None
     if not isinstance(top, yaml.MappingNode):
         raise HardwonError("Its front matter needs the lines `name: …` and `description: …`")
