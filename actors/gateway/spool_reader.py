@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NoReturn
 
 import trio
-from msgspec import DecodeError, msgpack
+from msgspec import msgpack
 
 from ...protocol.messages import Hook
+from ...protocol.wire import UNREADABLE
 from ..runtime.feed import Feed
 from .recorder import Recorded, Recorder
 
@@ -53,7 +54,7 @@ class SpoolReader:
                 return
             try:
                 hook = msgpack.decode(data, type=Hook)
-            except (DecodeError, UnicodeError):
+            except UNREADABLE:
                 spool.note_loss("unreadable")
             else:
                 self.announce(await self.recorder.record(hook, was_spooled=True))

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 import pynng
 import trio
-from msgspec import DecodeError, msgpack
+from msgspec import msgpack
 
 from ...protocol import wire
 from ...protocol.errors import HardwonError, Unavailable
@@ -106,9 +106,11 @@ class Inbox:
     ) -> None:
         try:
             with trio.fail_after(self.hang_limit_s):
-                await handle(_decode(decoder, data), request.reply)
+                await handle(wire.decode(decoder, data), request.reply)
         except HardwonError as error:
             await request.send(wire.failed(error))
+        except OverflowError:  # The wire carries numbers that neither SQLite nor a date can hold.
+            await request.send(wire.failed(HardwonError("A number in the request is too large.")))
         except Exception as error:
             cause = f"The {self.name} failed ({describe(error)}). See hardwon.log, then try again."
             await request.send(wire.failed(HardwonError(cause)))
@@ -119,14 +121,6 @@ class Inbox:
 
     def _unavailable(self, cause: str) -> bytes:
         return wire.failed(Unavailable(f"The {self.name} is down: {cause}. See hardwon.log."))
-
-
-def _decode(decoder: msgpack.Decoder[M], data: bytes) -> M:
-    try:
-        return decoder.decode(data)
-    except (DecodeError, UnicodeError) as error:
-        remedy = "If you have two versions of Hardwon, run `hardwon install` with the newer."
-        raise HardwonError(f"The request was not understood ({error}). {remedy}") from None
 
 
 @contextmanager
