@@ -50,7 +50,7 @@ def _last_in(tail: bytes, call: str) -> Execution | None:
             message = json.decode(
                 tail[end : line_end if line_end >= 0 else None], type=_Record
             ).payload
-        except (DecodeError, UnicodeError):  # Another kind of record, or half of one.
+        except (DecodeError, UnicodeError, RecursionError):  # Another kind of record, or half.
             continue
         if message.type == "item_completed" and message.item and message.item.id == call:
             return message.item

@@ -34,7 +34,7 @@ SELECT id, type, time_created, {_DATA.format("session_message")} FROM session_me
 WHERE session_id = ? ORDER BY seq
 """
 _EXTENT = """
-SELECT total(length(CAST(data AS BLOB))), count(*), coalesce(max(time_updated), 0) FROM {}
+SELECT total(length(CAST(data AS BLOB))), count(*), coalesce(max(time_updated + 0), 0) FROM {}
 WHERE session_id = ?
 """
 
