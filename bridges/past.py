@@ -76,5 +76,5 @@ def path_of(uri: str) -> str:
 
 
 def is_within(folder: str, checkout: Path) -> bool:
-    is_path = paths.is_absolute(folder) and "\0" not in folder
+    is_path = paths.is_absolute(folder) and "\0" not in folder and len(folder) <= paths.LONGEST_PATH
     return is_path and Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(checkout))

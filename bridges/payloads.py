@@ -8,10 +8,9 @@ import msgspec
 from msgspec import DecodeError, Raw, json
 
 from ..protocol.errors import UnreadablePayload
+from ..protocol.paths import LONGEST_PATH
 
 T = TypeVar("T")
-
-_LONGEST_PATH = 4_096
 
 
 def decode(data: str | bytes | Raw, expected: type[T]) -> T:
@@ -33,7 +32,7 @@ def possible_paths(arguments: Mapping[str, object]) -> dict[str, tuple[str, ...]
     found: dict[str, tuple[str, ...]] = {}
     for name, value in arguments.items():
         items = cast(list[object], value) if isinstance(value, list) else [value]
-        paths = tuple(i for i in items if isinstance(i, str) and len(i) <= _LONGEST_PATH)
+        paths = tuple(i for i in items if isinstance(i, str) and len(i) <= LONGEST_PATH)
         if paths and len(paths) == len(items):
             found[name] = paths
     return found

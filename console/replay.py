@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..actors.gateway.cleaning import clean
+from ..actors.gateway.cleaning import check_names, clean
 from ..actors.gateway.recorder import real_folder
 from ..actors.privacy.redactor import Redactor
 from ..bridges.hosts import HOSTS
@@ -83,7 +83,7 @@ def _cleaned(
         try:
             if not at > 0:
                 raise UnreadablePayload("it has no time")
-            cwd, activity = folder_of(seen.cwd), clean(seen.activity, redactor)
+            cwd, activity = folder_of(check_names(seen).cwd), clean(seen.activity, redactor)
         except UnreadablePayload:
             reading.unreadable += 1
             continue

@@ -8,6 +8,8 @@ import re
 import sys
 from functools import lru_cache
 
+LONGEST_PATH = 4_096  # Characters. Linux takes no longer one.
+
 _DRIVE = re.compile(r"^(?:(?://[?.])?/)?([A-Za-z]):|^/([A-Za-z])(?=/|$)")
 _ROOT_ON_WINDOWS = re.compile(r"[A-Z]:/|//")
 

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ...protocol.errors import UnreadablePayload
 from ...protocol.events import (
     CUT,
     AnyActivity,
@@ -9,12 +10,14 @@ from ...protocol.events import (
     Edit,
     Edited,
     Loaded,
+    Observation,
     Prompted,
     Ran,
     Read,
+    Started,
     Stopped,
 )
-from ...protocol.paths import canonical
+from ...protocol.paths import LONGEST_PATH, canonical
 from ...protocol.text import plain
 from ..faults.excerpt import excerpt
 from ..privacy import private_files
@@ -31,8 +34,27 @@ _KEPT_COMMAND = 8_000
 _KEPT_LINES = 20  # Of each side of an edit, and of a here-document.
 _KEPT_LINE = 300
 _KEPT_EDITS = 50
+_LONGEST_ID = 1_000
 
 NOT_KEPT = "[not kept: it may hold secrets]"
+
+
+def check_names(seen: Observation) -> Observation:
+    """Ids and paths cannot be cut, as texts are. No host has ones so long."""
+    ids, files = [seen.session, seen.agent, seen.call, seen.model], [seen.cwd]
+    match activity := seen.activity:
+        case Started():
+            ids.append(activity.source)
+        case Read():
+            files.append(activity.path)
+        case Edited():
+            files += [edit.path for edit in activity.edits[:_KEPT_EDITS]]
+        case _:
+            pass
+    for what, texts, longest in (("an id", ids, _LONGEST_ID), ("a path", files, LONGEST_PATH)):
+        if max(map(len, texts)) > longest:
+            raise UnreadablePayload(f"{what} in it is longer than {longest:,} characters")
+    return seen
 
 
 def clean(activity: AnyActivity, redactor: Redactor) -> AnyActivity:

@@ -19,7 +19,7 @@ from ...storage.database import Database
 from ...storage.statements import Statement
 from .. import binding
 from ..privacy.redactor import Redactor
-from .cleaning import clean
+from .cleaning import check_names, clean
 from .ignoring import Ignoring
 from .loads import loaded_in
 from .pauses import Pauses
@@ -78,7 +78,7 @@ class Recorder:
         seen = self.bridges[hook.host].translate(hook.event, text_of(hook))
         return [
             replace(each, cwd=real_folder(each.cwd), activity=clean(each.activity, self.redactor))
-            for each in seen
+            for each in map(check_names, seen)
         ]
 
     async def _append(
@@ -130,7 +130,7 @@ class Recorder:
 
 
 def real_folder(cwd: str) -> str:
-    if not paths.is_absolute(cwd) or "\0" in cwd:
+    if not paths.is_absolute(cwd) or "\0" in cwd or len(cwd) > paths.LONGEST_PATH:
         raise UnreadablePayload("its folder is no absolute path")
     return paths.real(cwd)
 
