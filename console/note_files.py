@@ -1,5 +1,6 @@
 """Notes as JSON Lines, for `import` and `export`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,7 +15,9 @@ from ..protocol.messages import Note
 from ..protocol.text import without_lone_surrogates
 
 LARGEST_FILE = 256 * 2**20
+LONGEST_LINE = 2 * 2**20  # Bytes. The longest note fits, however it is escaped.
 LONGEST_NOTE = 100_000  # Characters, in all its fields.
+_ONE_A_LINE = "each line must be one JSON object"
 _IN_BOTH = {*Note.__struct_fields__} & {*Body.__struct_fields__}
 
 
@@ -32,27 +35,38 @@ def check_length(*texts: str) -> None:
 
 def read_notes(file: Path) -> list[Note]:
     """All the notes, or an error that names the first bad line. So half a file is never stored."""
-    if file.stat().st_size > LARGEST_FILE:
-        raise HardwonError(f"{file} is larger than {LARGEST_FILE >> 20} MiB. Split it.")
     notes: dict[str, Note] = {}
-    with file.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            try:
-                text = line.decode("utf-8-sig").strip()
-                if text and notes.setdefault((note := _note(text)).key, note) != note:
-                    raise HardwonError(f"The key {note.key!r} is used twice")
-            except (HardwonError, ValueError, RecursionError, msgspec.MsgspecError) as error:
-                raise HardwonError(
-                    f"{file}, line {number}: {_cause(error)}. Nothing was imported."
-                ) from None
+    for number, line in enumerate(_lines_in(file), 1):
+        try:
+            if len(line) > LONGEST_LINE:
+                raise HardwonError(f"It is longer than {LONGEST_LINE >> 20} MiB; {_ONE_A_LINE}")
+            text = line.decode("utf-8-sig").strip()
+            if text and notes.setdefault((note := _note(text)).key, note) != note:
+                raise HardwonError(f"The key {note.key!r} is used twice")
+        except (HardwonError, ValueError, RecursionError, msgspec.MsgspecError) as error:
+            raise HardwonError(
+                f"{file}, line {number}: {_cause(error)}. Nothing was imported."
+            ) from None
     return list(notes.values())
 
 
+def _lines_in(file: Path) -> Iterator[bytes]:
+    """Of one that is too long, only enough to tell. A pipe has no size until it is read."""
+    size, read = file.stat().st_size, 0
+    with file.open("rb") as opened:
+        while line := opened.readline(LONGEST_LINE + 1):
+            if max(size, read := read + len(line)) > LARGEST_FILE:
+                raise HardwonError(f"{file} is larger than {LARGEST_FILE >> 20} MiB. Split it.")
+            yield line
+
+
 def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "It is nested too deeply"
     if isinstance(error, UnicodeDecodeError):
         return "This is not UTF-8; save the file in that encoding"
     if isinstance(error, msgspec.DecodeError) and not isinstance(error, msgspec.ValidationError):
-        return f"{error}; each line must be one JSON object"
+        return f"{error}; {_ONE_A_LINE}"
     return str(error)
 
 

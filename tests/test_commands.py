@@ -38,6 +38,7 @@ def test_search_takes_any_text(shop):
     notes = {
         "缓存": "升级pytest后缓存失效",
         "效": "升级pytest后缓存失效",
+        "pytest": "升级pytest后缓存失效",
         "キャッシュ": "ビルドキャッシュを削除",
         "src/app.py": "Routes live in src/app.py",
         "pre-commit": "Run pre-commit first",
@@ -82,7 +83,7 @@ def test_a_large_import_goes_in_slices_and_reports_errors_that_state_no_fault(sh
         (b'{"key": "a", "text": "Other."}', "used twice"),
         (b'{"key": "b", "text": "caf\xe9"}', "not UTF-8"),
         (b'{"key": "b", "text": "' + b"x" * 100_001 + b'"}', "longer than 100,000"),
-        (b'{"a":' + b"[" * 100_000, "recursion"),
+        (b'{"a":' + b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
