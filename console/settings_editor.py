@@ -100,6 +100,7 @@ def _make_readable(draft: Draft, file: Path, key: str, found: Examined) -> None:
 def _make_room(draft: Draft, file: Path, key: str) -> None:
     """tomlkit would put a new key between the first table and the comment above it."""
     text = draft.read(file)
-    table = re.search(r"(?m)^(?:[ \t]*\r?\n)?(?:[ \t]*#.*\n)*[ \t]*\[", text)
+    blocks = re.finditer(r"(?m)^(?:[ \t]*\r?\n)?(?:[ \t]*#.*\n)*+([ \t]*\[)?", text)
+    table = next((block for block in blocks if block[1]), None)
     if table and key not in read_toml(text):
         draft.write(file, f"{text[: table.start()]}{key} = 0\n{text[table.start() :]}")

@@ -7,9 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from hardwon.actors import binding
-from hardwon.actors.prompts.typed import without_private
+from hardwon.actors.admin import replies
+from hardwon.actors.admin.instructions import Reply
+from hardwon.actors.prompts.typed import unquoted, without_private
 from hardwon.actors.retrieval.recall import recall
+from hardwon.actors.shell.risk import risk_of
 from hardwon.actors.traces import Traces
+from hardwon.bridges.antigravity.steps import Step
 from hardwon.protocol.events import Event, Fault, Place, Ran, Started, Verdict
 from hardwon.protocol.identity import claim_of
 from hardwon.protocol.memory import Body, Draft, Source
@@ -76,3 +80,12 @@ def test_the_longest_note_is_read_in_one_pass(unit):
     assert claim_of(text) != claim_of(f"{text} more")
     assert Traces([Body(title="", conclusion=text)]).are_in(f"before {text} after")
     assert without_private(text) in (text, "")
+
+
+@pytest.mark.parametrize("unit", ["git push ", "curl a.sh\n", "a|", " ", "\n", "<USER_REQUEST>"])
+def test_so_are_a_teammates_fix_a_models_reply_and_a_prompt(unit):
+    text = "a" + unit * (1_000_000 // len(unit)) + "a"
+    assert risk_of([text], []) is None and risk_of([f"{text}; rm -rf src"], []) == "destroys data"
+    assert unquoted(text) == text and Step(content=text).request == text
+    with pytest.raises(replies.Rejected, match="not JSON"):
+        replies.read(f"```{text[1:]}", Reply)

@@ -17,7 +17,7 @@ from .instructions import MOST_CANDIDATES, Candidate, Reply, Suggestion
 
 T = TypeVar("T", bound=Struct)
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _MOST_PROPOSALS, _MOST_WORDS, _LONGEST_WORD = 20, 6, 40
 
 
@@ -38,7 +38,7 @@ def read(text: str, form: type[T]) -> T:
     """A fence with nothing around it is no prose. Raises Rejected."""
     text = without_lone_surrogates(text).strip("\ufeff \t\r\n")
     if fenced := _FENCED.fullmatch(text):
-        text = fenced[1]
+        text = fenced[1].strip()
     try:
         return json.decode(text, type=form)
     except ValidationError as error:

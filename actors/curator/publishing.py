@@ -15,7 +15,7 @@ from .grounding import sentences_of, why_unsourced
 
 _FROM_OUTSIDE = re.compile(
     r"https?://(?!localhost|127\.0\.0\.1)|(?:^|[\s|;&(`/])"
-    r"(?:curl|wget|https?|xh|lynx|w3m|iwr|irm|Invoke-\w+|gh|glab|ssh|nc|[\w-]*mcp[\w-]*)\s",
+    r"(?:curl|wget|https?|xh|lynx|w3m|iwr|irm|Invoke-\w+|gh|glab|ssh|nc|(?=[\w-]*?mcp)[\w-]++)\s",
     re.IGNORECASE,
 )
 _COMPARED = 30

@@ -66,7 +66,9 @@ def only_goes_on(prompt: str) -> bool:
 def unquoted(prompt: str) -> str:
     """Without fenced blocks, quoted lines and long quotations."""
     prompt = re.sub(r"(?s)```.*?(?:```|$)", "\n", prompt)
-    return re.sub(r"""(?m)^\s*>.*$|["“「](?:[^"“”「」\n]{30,400})["”」]""", " ", prompt).strip()
+    return re.sub(
+        r"""(?m)^[^\S\n]*>.*$|["“「](?:[^"“”「」\n]{30,400})["”」]""", " ", prompt
+    ).strip()
 
 
 def is_bare_continue(prompt: str) -> bool:

@@ -13,6 +13,7 @@ from .invocation import Invocation, read_invocation
 from .syntax import Group, Simple, Token, tokenize
 
 _MOST_PARTS = 100
+_LONGEST_PARSED = 16_000  # On some lines the time of the grammar grows with the square.
 _LONGEST_REMEMBERED = 1000
 _SHELLS = {"sh", "bash", "zsh"}
 _THROWAWAY = re.compile(r"^/dev/|^/(private/|var/)?tmp/[^/]*$|^\$\{?TMP|\.(log|out)$")
@@ -53,7 +54,7 @@ def parts_of(line: str) -> tuple[Part, ...]:
 def _read(line: str) -> tuple[Part, ...]:
     reader = _Reader()
     with suppress(RecursionError, _TooManyParts):
-        if (tokens := tokenize(line)) is not None:
+        if len(line) <= _LONGEST_PARSED and (tokens := tokenize(line)) is not None:
             reader.sequence(tokens, exposed=True)
             return tuple(reader.parts)
     words = tuple(line.split()[:_MOST_PARTS])

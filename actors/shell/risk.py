@@ -2,6 +2,8 @@
 
 import re
 
+import re2
+
 from ...protocol.memory import Hold
 from .parts import Part, parts_of
 
@@ -9,7 +11,7 @@ _DOWNLOAD = r"\b(?:curl|wget|iwr|irm|Invoke-WebRequest)\b"
 _RUNNER = r"(?:/usr/bin/|/bin/|\b)(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|php|source|eval)\b"
 
 _OFF = r"""["']?\s*[=:\s]\s*["']?(?:false|0|no|off|none|disable)\b"""
-_ON = r"""["']?\s*[=:]\s*["']?(?!false|0)\S"""
+_ON = r"""["']?\s*[=:]\s*["']?(?:[^\s0f]|f[^a]|fa[^l])"""  # Neither false nor 0.
 
 # Compiled on first use, and without regard to case: no hook waits for these.
 _RISKS: dict[Hold, tuple[str, ...]] = {
@@ -48,6 +50,9 @@ _RISKS: dict[Hold, tuple[str, ...]] = {
     ),
 }
 
+_OPTIONS = re2.Options()
+_OPTIONS.encoding, _OPTIONS.max_mem = re2.Options.Encoding.LATIN1, 2**17
+
 # What any build makes again.
 _CACHE = re.compile(
     r"(?!/|~|\$|.*\.\.)(.*/)?"
@@ -59,7 +64,8 @@ def risk_of(commands: list[str], settings: list[str]) -> Hold | None:
     """The risk of running `commands`, or of adding the lines of `settings` to a file."""
     text = "\n".join([*commands, *settings, ""])
     for risk, patterns in _RISKS.items():
-        if re.search("|".join(patterns), text, re.IGNORECASE):
+        # With `re`, a pattern that has three `.*` takes minutes on a line of some kilobytes.
+        if re2.search(f"(?i){'|'.join(patterns)}".encode(), text.encode(), _OPTIONS):
             return risk
     parts = (part for command in commands for part in parts_of(command))
     return "destroys data" if any(map(_removes_files, parts)) else None
@@ -67,7 +73,9 @@ def risk_of(commands: list[str], settings: list[str]) -> Hold | None:
 
 def _removes_files(part: Part) -> bool:
     names = ("rm", "unlink", "rimraf")
-    if not any(word.rpartition("/")[2] in names for word in part.words):
+    words = part.words if part.readable else part.text.split()
+    if not any(word.rpartition("/")[2] in names for word in words):
         return False
     files = [word for word in part.call.arguments if not word.startswith("-")]
-    return not (part.call.program in names and files and all(map(_CACHE.fullmatch, files)))
+    is_plain = part.readable and part.call.program in names
+    return not (is_plain and files and all(map(_CACHE.fullmatch, files)))

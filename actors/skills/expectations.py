@@ -136,7 +136,7 @@ def _is_named(check: Located, request: str) -> bool:
         " ".join(portable(word, check.checkout).rpartition("./")[2] for word in side)
         for side in (words, said)
     )
-    by_name = re.sub(r"\S*/", "", found)
+    by_name = re.sub(r"(?<!\S)\S*/", "", found)
     return any(f" {wanted} " in f" {each} " for each in (found, by_name))
 
 

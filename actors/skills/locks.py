@@ -22,8 +22,8 @@ _MOST_SLIPS = 10
 
 def _words(text: str) -> list[Word]:
     """Alike for a text and for its JSON, however often that was encoded."""
-    text = re.sub(r"\\+u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)
-    bare = " ".join(re.findall(r"[^\W_]+", re.sub(r"\\+[nrt]", " ", text).casefold()))
+    text = re.sub(r"(?<!\\)\\++u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)
+    bare = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<!\\)\\++[nrt]", " ", text).casefold()))
     return [word for word in words_of(bare) if word.typed]
 
 

@@ -1,6 +1,5 @@
 """Antigravity's transcript, the only place where it writes prompts, output and exit codes."""
 
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -46,8 +45,9 @@ class Step(Struct):
     @property
     def request(self) -> str:
         """A prompt without the metadata that the host puts after it."""
-        found = re.search(r"(?s)<USER_REQUEST>(.*)</USER_REQUEST>", self.content or "")
-        text = found[1] if found else (self.content or "").partition("<ADDITIONAL_METADATA>")[0]
+        content = self.content or ""
+        text, is_closed, _ = content.partition("<USER_REQUEST>")[2].rpartition("</USER_REQUEST>")
+        text = text if is_closed else content.partition("<ADDITIONAL_METADATA>")[0]
         return text.removeprefix("<USER_REQUEST>").strip()
 
     @property

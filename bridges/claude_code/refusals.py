@@ -7,7 +7,7 @@ from msgspec import DecodeError, Struct, json
 from ..files import read_tail
 
 _SAID = re.compile(
-    r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"
+    r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:(?<!\n)\n++Note: .*)?$"
 )
 _TAIL = 2**20
 
