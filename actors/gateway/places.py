@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ...protocol.errors import HardwonError
 from ...protocol.events import Place
-from ...protocol.paths import canonical
+from ...protocol.paths import LONGEST_PATH, canonical
 from ...storage import journal, projects
 from ...storage.database import Database
 
@@ -66,6 +67,8 @@ class Places:
         return is_root or f"{self.user_home}/".startswith(folder.rstrip("/") + "/")
 
     def _upwards(self, cwd: str) -> list[str]:
+        if len(cwd) > LONGEST_PATH:
+            raise HardwonError(f"The folder's path is longer than {LONGEST_PATH:,} characters.")
         folders = [cwd]
         while not self._takes_in_nothing(parent := os.path.dirname(folders[-1])):
             folders.append(parent)

@@ -130,9 +130,11 @@ class Recorder:
 
 
 def real_folder(cwd: str) -> str:
-    if not paths.is_absolute(cwd) or "\0" in cwd or len(cwd) > paths.LONGEST_PATH:
+    if not paths.is_absolute(cwd) or "\0" in cwd:
         raise UnreadablePayload("its folder is no absolute path")
-    return paths.real(cwd)
+    if len(cwd) > paths.LONGEST_PATH or len(cwd := paths.real(cwd)) > paths.LONGEST_PATH:
+        raise UnreadablePayload(f"its folder is longer than {paths.LONGEST_PATH:,} characters")
+    return cwd
 
 
 def text_of(hook: Hook) -> str:
