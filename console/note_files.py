@@ -27,8 +27,13 @@ def check(note: Note) -> Note:
         raise HardwonError("The note has no text")
     if note.kind == "skill" and not is_name(note.title.strip()):
         raise HardwonError(f"A skill's title is a name like add-language, not {note.title[:80]!r}")
-    check_length(*(each for each in astuple(note) if isinstance(each, str)), *note.files)
+    check_length(*texts_of(note))
     return note
+
+
+def texts_of(note: Note) -> list[str]:
+    texts = [each for each in astuple(note) if isinstance(each, str)]
+    return [*texts, *note.files, *note.files.values()]
 
 
 def check_length(*texts: str) -> None:

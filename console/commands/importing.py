@@ -11,7 +11,7 @@ from ...protocol.notes import AddNotes, NotesAdded, ReadyNote
 from ...protocol.text import count, one_line
 from ..bulk import in_the_background, slices
 from ..client import Client, run_by_agent
-from ..note_files import read_notes
+from ..note_files import read_notes, texts_of
 from ..output import report
 from .notes import CANDIDATES
 
@@ -30,7 +30,7 @@ def import_notes(args: Namespace) -> None:
         total.without_signature.extend(added.without_signature)
 
     with in_the_background() as later:
-        for some in slices(notes, lambda note: len(note.text) + len(note.error)):
+        for some in slices(notes, lambda note: sum(map(len, texts_of(note)))):
             later(partial(store, [note_bodies.ready(note, checkout, redactor) for note in some]))
     report(args, total, *_in_words(total))
 
