@@ -39,6 +39,7 @@ def serve(lab, cwd, *options, capabilities=None, **env):
         )
         send(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}')
         call.ask, call.send, call.read = ask, send, server.stdout.readline
+        call.rest = lambda: server.stdin.close() or server.stdout.read()
         yield call
 
 

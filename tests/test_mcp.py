@@ -24,7 +24,7 @@ def test_schemas_are_flat_and_described_and_say_which_tools_write(shop, role, nu
     for tool in tools:
         writes = re.search("_use|_update|_feedback|submit_|propose_", tool["name"])
         assert tool["annotations"]["readOnlyHint"] is (not writes)
-        assert all(
+        assert tool["inputSchema"]["type"] == "object" and all(
             {"type", "description"} <= set(each)
             for each in tool["inputSchema"]["properties"].values()
         )
@@ -166,3 +166,29 @@ def test_an_agent_drafts_a_skill_for_its_conversation_and_reads_a_long_one_whole
             pages[-1] = pages[-1][: more.start()]
             pages.append(call("knowledge_read", id=id_, offset=int(more[1])))
     assert len(pages) == 3 and "word0 " in pages[0] and pages[-1].endswith(words[-1])
+
+
+NOISY = """
+import os, sys
+
+def make_noise(event, arguments):
+    if event == "import" and arguments[0] in ("trio", "mcp_types"):
+        print("Loading!", flush=arguments[0] == "trio")
+    elif event == "socket.connect":
+        os.write(1, b"Connecting!")
+        print("Connected!")
+
+sys.addaudithook(make_noise)
+"""
+
+
+@pytest.mark.stays_in_its_project
+def test_neither_a_noisy_dependency_nor_the_locale_spoils_a_line(shop):
+    shop.write("noisy/sitecustomize.py", NOISY)
+    note = shop.remember("Đường dẫn 路径 is where it lies.")
+    noisy = {"PYTHONPATH": str(shop.path / "noisy"), "PYTHONIOENCODING": "cp1252"}
+    with serve(shop.lab, shop.path, **noisy) as call:  # It takes each line for a reply.
+        call.send(b"\xff\xfe")
+        assert "error" in json.loads(call.read())
+        assert ids(found := call("knowledge_search", query="Đường dẫn 路径")) == [note]
+        assert "Đường dẫn 路径" in found and call.rest() == b""

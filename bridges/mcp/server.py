@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TextIO
 
 import anyio
 import mcp_types as types
@@ -52,7 +52,11 @@ def _is_no_json(message: SessionMessage | Exception) -> bool:
 
 
 async def serve(
-    supervisor_for: Callable[[str], Supervisor], opener: Opener, host: str, role: str
+    supervisor_for: Callable[[str], Supervisor],
+    opener: Opener,
+    host: str,
+    role: str,
+    output: TextIO,
 ) -> None:
     """`supervisor_for` is given the conversation of a call, or "" if that is unknown."""
     offered = tools_of(role)
@@ -108,7 +112,8 @@ async def serve(
         on_list_resources=list_resources,
         on_read_resource=read_resource,
     )
-    async with stdio_server() as (incoming, outgoing), trio.open_nursery() as nursery:
+    streams = stdio_server(stdout=anyio.wrap_file(output))
+    async with streams as (incoming, outgoing), trio.open_nursery() as nursery:
         passed_on, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
         async def answer_what_is_no_json() -> None:

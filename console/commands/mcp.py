@@ -3,15 +3,23 @@
 import os
 from argparse import Namespace
 from dataclasses import replace
-
-import trio
-
-from ...bridges.mcp.server import serve
-from ..client import Client
-from ..opening.consoles import Consoles
+from typing import TextIO
 
 
 def mcp(args: Namespace) -> None:
+    # The output is the server's alone. What a library prints, even as it is imported, goes to stderr.
+    with open(os.dup(1), "w", encoding="utf-8", newline="\n") as output:
+        os.dup2(2, 1)
+        _serve(args, output)
+
+
+def _serve(args: Namespace, output: TextIO) -> None:
+    import trio
+
+    from ...bridges.mcp.server import serve
+    from ..client import Client
+    from ..opening.consoles import Consoles
+
     if args.home:  # Hosts pass a server little of their environment, and each in its own way.
         os.environ["HARDWON_HOME"] = args.home
     client = replace(
@@ -23,4 +31,4 @@ def mcp(args: Namespace) -> None:
     def supervisor_for(conversation: str) -> Client:
         return replace(client, conversation=conversation)
 
-    trio.run(serve, supervisor_for, Consoles(client.home), args.host, args.role)
+    trio.run(serve, supervisor_for, Consoles(client.home), args.host, args.role, output)
