@@ -10,6 +10,7 @@ from hardwon.actors.prompts.typed import own_words
 from hardwon.actors.turns import standing_constraints
 
 from .lab import ids, missing
+from .mcp_client import serve_for
 
 ORDER = "Never store prices as floats in this project."
 RELATED = "Store the discounted prices on the order."
@@ -349,3 +350,40 @@ def test_which_instruction_replaces_which(older, newer, replaces):
 )
 def test_the_constraints_that_stand(prompts, standing):
     assert standing_constraints(prompts) == standing
+
+
+@pytest.mark.stays_in_its_project
+def test_a_card_that_agents_keep_repeating_is_no_new_memory_and_no_evidence(shop):
+    def evidence():
+        shop.settle()
+        dossiers = (shop.cli("show", id_) for id_ in shown)
+        return [(each["worked"], each["sources"]) for each in dossiers]
+
+    said(shop, ORDER)
+    shop.learn("pip install pyyaml")
+    shown = ids(shop.chat().prompt(RELATED) + shop.meet())
+    before = evidence()
+    for _ in range(4):
+        chat = shop.chat()
+        cards = chat.prompt(RELATED) + "\n" + chat.fails("python app.py", missing("yaml"))
+        assert ids(cards) == shown
+        chat.passes("cat notes.txt", cards)
+        chat.subagent().prompt(f"{ORDER}\n{cards}")
+        chat.stop(f"{cards}\nAs I was told: {ORDER} Always search the memory first.")
+    assert len(shown) == 2 and evidence() == before
+    assert shop.status().memories == 1 and shop.cli("review")["results"] == []
+
+
+@pytest.mark.stays_in_its_project
+def test_corrected_advice_returns_neither_through_an_answer_nor_through_its_prompt(shop):
+    advice = "Always install frontend dependencies with npm."
+    chat = said(shop, advice, answer=f"Understood. {advice}")
+    said(shop, "We moved to pnpm. Always install frontend dependencies with pnpm.")
+    ask = "Install the frontend dependencies."
+    with serve_for(chat) as call:
+        current = call("knowledge_search", query="install frontend dependencies")
+        records = ids(call("work_memory_search", query="install frontend dependencies npm"))
+        read = [call("work_memory_read", id=id_) for id_ in records]
+    card = shop.chat().prompt(ask)
+    assert "with pnpm" in card and "with npm" not in card + current + shop.chat().start()
+    assert "with pnpm" in str(read) and "is outdated" in str(read) and "with npm" not in str(read)

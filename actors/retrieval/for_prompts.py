@@ -11,9 +11,10 @@ from ...protocol.packs import UNCONFIRMED, Offer
 from ...storage import memories, search
 from .. import triggers
 from ..patterns import words
-from ..prompts.subjects import rivals_of, share_a_subject, subject_of
+from ..prompts.subjects import subject_of
 from ..prompts.typed import unquoted
 from . import gate
+from .withdrawn import overruling
 
 _MOST_READ = 2_000  # Characters of a prompt.
 _CANDIDATES = 8
@@ -90,25 +91,11 @@ def _rule_against(db: sqlite3.Connection, event: Event, memory: Memory, prompt: 
     has_heard = not event.agent and memory.tier != "skill"
     if has_heard and event.conversation in memories.conversations_of(db, memory):
         return "it is this conversation's own words"
-    if memory.body.kind == "order" and _is_overruled(db, event, memory):
+    if memory.body.kind == "order" and overruling(db, event.place.project, memory):
         return "there is a newer order on its subject"
     if gate.is_quoted(memory.body.conclusion, prompt):
         return "the prompt quotes it"
     return UNCONFIRMED if memory.tier == "candidate" else ""
-
-
-def _is_overruled(db: sqlite3.Connection, event: Event, order: Memory) -> bool:
-    """By a later order, or by a later note that a person stands behind."""
-    project, said = event.place.project, order.body.conclusion
-    subject = subject_of(said)
-    alike = search.likely(db, project, sorted(rivals_of(subject) | subject), _CANDIDATES)
-    notes = (m for m in memories.load(db, [(n,) for n in alike]) if m.tier == "knowledge")
-    others = [
-        *memories.orders(db, project),
-        *(m for m in notes if m.state == "active" and not m.unverified),
-    ]
-    newer = (other for other in others if other.last_at > order.last_at)
-    return any(share_a_subject(said, other.body.conclusion) for other in newer)
 
 
 def _pointers(
