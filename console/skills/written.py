@@ -14,6 +14,7 @@ from ...protocol.text import one_line, plain
 from .files import text_in
 
 _LONGEST_HEAD = 10_000  # Characters.
+_MOST_BRACKETS = 200  # The time of PyYAML grows with the square of their depth.
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 # Without one of these, a host would treat the skill in another way than its author meant.
 _POWERS = {
@@ -58,6 +59,8 @@ def _front_matter(text: str, first_line: int) -> dict[str, yaml.Node]:
     """As nodes, so that no tag is acted on, no alias is expanded, and `no` stays a word."""
     if len(text) > _LONGEST_HEAD:
         raise HardwonError(f"Its front matter is longer than {_LONGEST_HEAD:,} characters")
+    if text.count("[") + text.count("{") > _MOST_BRACKETS:
+        raise HardwonError(f"Its front matter has more than {_MOST_BRACKETS} opening brackets")
     try:
         top = cast(yaml.Node | None, yaml.compose(text, yaml.BaseLoader))  # pyright: ignore[reportUnknownMemberType]
     except yaml.MarkedYAMLError as error:
