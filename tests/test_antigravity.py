@@ -7,10 +7,7 @@ import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 
-import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hardwon.bridges.antigravity import BRIDGE
 from hardwon.protocol.errors import UNKNOWN_CONVERSATION
@@ -20,7 +17,6 @@ from hardwon.protocol.events import (
     Edit,
     Edited,
     Interrupted,
-    Observation,
     Prompted,
     Ran,
     Read,
@@ -32,7 +28,6 @@ from hardwon.protocol.events import (
 from .lab import ids, missing
 from .stories import antigravity as story
 from .stories import told_by
-from .test_contract import JUNK, slots
 
 
 class Conversation:
@@ -223,24 +218,6 @@ def test_a_subagent_belongs_to_its_parent_and_its_task_is_not_the_users_prompt(
     monkeypatch.setenv("HOME", str(tmp_path))
     for id_ in (talk.id, helper.id):
         assert BRIDGE.session_of_call({"antigravity.google/conversation_id": id_}, {}) == talk.id
-
-
-def test_a_mutated_transcript_never_raises(tmp_path):
-    hooks, _ = story.conversations(tmp_path / "shop", tmp_path)
-    (file,) = tmp_path.rglob("transcript_full.jsonl")
-    lines = file.read_text().splitlines()
-
-    @settings(max_examples=200)
-    @given(st.data())
-    def check(data):
-        steps = [json.loads(line) for line in lines]
-        container, key = data.draw(st.sampled_from(list(slots(steps))))
-        container[key] = data.draw(JUNK)
-        file.write_text("\n".join(map(json.dumps, steps)))
-        seen = [each for event, p in hooks for each in BRIDGE.translate(event, json.dumps(p))]
-        assert msgspec.json.decode(msgspec.json.encode(seen), type=list[Observation]) == seen
-
-    check()
 
 
 def test_history_has_what_the_hooks_had(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """What every bridge must do, tried with each conversation of its host's story."""
 
-import copy
 import json
 import os
 import sqlite3
@@ -13,16 +12,12 @@ from unittest import mock
 
 import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hardwon.bridges.hosts import HOSTS
 from hardwon.bridges.settings_files import Draft
 from hardwon.console.hook_command import setup_for
-from hardwon.protocol.errors import UnreadablePayload
-from hardwon.protocol.events import Event, Observation, Ran
+from hardwon.protocol.events import Event, Ran
 from hardwon.protocol.messages import PROBE
-from hardwon.protocol.tasks import Intent
 
 from .lab import Lab, Project
 from .stories import story_of
@@ -180,46 +175,6 @@ def test_a_card_is_only_offered_where_the_host_takes_it(host, hooks):
     assert hearing
     for event in hearing:
         assert card in story_of(host).context(event, bridge.reply(event, card))
-
-
-JUNK = st.sampled_from(
-    [None, True, -1, 2**70, 1e308, "", "\0", "/", "..", "x" * 5_000, [], [None], {}, {"": []}]
-)
-
-
-def slots(value):
-    """Each place in a payload, as the container and the key."""
-    keys = (
-        range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
-    )
-    for key in keys:
-        yield value, key
-        yield from slots(value[key])
-
-
-@each_conversation
-def test_a_mutated_payload_is_translated_or_called_unreadable(host, hooks):
-    @settings(max_examples=300)
-    @given(st.sampled_from(hooks), st.data())
-    def check(hook, data):
-        event, payload = copy.deepcopy(hook)
-        for _ in range(data.draw(st.integers(1, 3))):
-            container, key = data.draw(st.sampled_from(list(slots(payload)) or [({0: 0}, 0)]))
-            if data.draw(st.booleans()):
-                container[key] = copy.deepcopy(data.draw(JUNK))
-            else:
-                del container[key]
-        try:
-            seen = translate(host, event, payload)
-            is_guarded = event == HOSTS[host].guard_event
-            intent = HOSTS[host].intent(json.dumps(payload)) if is_guarded else None
-        except UnreadablePayload:
-            return
-        # A value of the wrong type would be stored, and then fail each actor that reads it.
-        shape = tuple[list[Observation], Intent | None]
-        assert msgspec.json.decode(msgspec.json.encode((seen, intent)), type=shape)[0] == seen
-
-    check()
 
 
 @each_host

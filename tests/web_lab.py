@@ -20,8 +20,8 @@ _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--
 
 
 class Console:
-    def __init__(self, url):
-        self.url, parts = url, urlsplit(url)
+    def __init__(self, url, pid=None):
+        self.url, self.pid, parts = url, pid, urlsplit(url)
         self.origin, self.port = f"http://{parts.netloc}", parts.port
         self.token = parts.query.removeprefix("token=")
 
@@ -48,7 +48,8 @@ def console_of(shop, *options, opens=False, **env):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=shop.path, env=shop.lab.cli_env(**env), **pipes) as server:
         try:
-            yield Console(json.loads(server.stdout.readline() or server.stderr.read())["url"])
+            printed = server.stdout.readline() or server.stderr.read()
+            yield Console(json.loads(printed)["url"], server.pid)
         finally:
             server.terminate()
             said = server.communicate()
