@@ -392,3 +392,15 @@ def test_run_takes_what_came_after_a_packet_that_was_refused(shop, reviewer):
     work(shop, "The second change.")
     reviewer.status = 200
     assert [review["state"] for review in shop.cli("admin", "run")["reviews"]] == ["reviewed"] * 2
+
+
+def test_a_later_turn_costs_no_more_than_an_earlier_and_a_huge_output_holds_up_none(shop, reviewer):
+    reviewer.enable()
+    chat = shop.chat()
+    chat.passes("base64 -w0 big", "QUJD" * 5_000_000)
+    for turn in range(8):
+        work(shop, f"Turn {turn} " + "is about prices. " * 60, chat=chat)
+        reviewer.idle()
+    sizes = [len(json.dumps(packet)) for packet in reviewer.packets]
+    assert len(sizes) == 8 and "Turn 7" in json.dumps(reviewer.packets[-1])
+    assert sizes[-1] < sizes[3] + 100 and max(sizes) < 8_000

@@ -2,13 +2,14 @@
 
 import json
 import os
+import signal
 
 import pytest
 
 from . import fake_cli
 from .admin_lab import FACT, PREFERENCE, idle, work
 from .faults import plant, strikes
-from .lab import children, eventually
+from .lab import children, eventually, missing
 
 # It leaves a child and a detached grandchild each time that it is asked.
 PROGRAM = """
@@ -18,6 +19,14 @@ start_descendants()
 with open(NOTES / "asked", "a") as asked:
     asked.write(".")
 mode, fact = json.loads((NOTES / "script").read_text())
+if mode == "linger":
+    earlier = (NOTES / "pids").read_text().partition(str(os.getpid()))[0].split()
+    seen = [pid for pid in earlier if not subprocess.run(["kill", "-0", pid], capture_output=True).returncode]
+    for command, payload in json.loads((NOTES / "hooks").read_text()):
+        seen += subprocess.check_output(command, input=payload, text=True).split()
+    (NOTES / f"{os.getpid()}.seen").write_text(" ".join(seen))
+    answer('{"candidates": []}')
+    hang()
 if mode == "hang":
     hang()
 while mode == "flood":
@@ -143,3 +152,35 @@ def test_a_running_call_is_ended_and_stays_in_the_ledger(shop, host, command):
     shop.cli(*command)
     review = host.review()
     assert endings(review) == ["unknown"] and review["spent"] == review["calls"][0]["reserved"]
+
+
+def test_a_kill_of_the_supervisor_leaves_no_descendant_of_a_running_call(shop, host):
+    host.behave("hang")
+    work(shop, PREFERENCE)
+    eventually(host.asked)
+    assert len({*fake_cli.pids(host.folder)} & {*children(None)}) >= 2
+    os.kill(shop.status().pid, signal.SIGKILL)
+    assert endings(host.review()) == ["unknown"]
+
+
+def test_programs_that_never_exit_are_ended_one_by_one_and_their_hooks_do_nothing(shop):
+    shop.learn("pip install pyyaml")
+    projects, chat = [shop.lab.project(name) for name in ("a", "b")], shop.chat()
+    failure = {"tool_name": "Bash", "tool_input": {"command": "python app.py"}}
+    failure |= {"error": f"Exit code 1\n{missing('yaml')}"}
+    hooks = [
+        (chat.command(event), json.dumps(chat.fields | {"hook_event_name": event} | failure))
+        for event in ("SessionStart", "PostToolUseFailure", "Stop")
+    ]
+    host, *_ = map(FakeHost, projects)
+    (host.folder / "hooks").write_text(json.dumps(hooks))
+    host.behave("linger")
+    for project in projects:
+        work(project, PREFERENCE)
+    for project in projects:
+        reviews = eventually(lambda project=project: idle(project)["reviews"])
+        assert [endings(review) for review in reviews] == [["answered"]]
+    # Neither run met a process of the one before, or was handed a card.
+    assert [file.read_text() for file in host.folder.glob("*.seen")] == ["", ""]
+    assert host.review()["state"] == "reviewed"
+    assert (host.asked(), shop.settle().events) == (2, 3)

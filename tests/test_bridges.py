@@ -12,7 +12,10 @@ from .stories import PAYLOADS, place, story_of, told_by
 THEIRS = {
     "model": "日本",
     "hooks": {
-        "Stop": [{"hooks": [{"type": "command", "command": "check-hardwon-hooks.sh"}]}],
+        "Stop": [
+            {"hooks": [{"type": "command", "command": "check-hardwon-hooks.sh"}]},
+            {"hooks": [{"type": "command", "command": "notify-send done"}]},
+        ],
         "Other": [],
     },
 }
@@ -127,8 +130,8 @@ def test_installing_twice_and_uninstalling_restores_every_byte(lab, host, saved)
     link.symlink_to(real)
     lab.ok("install", host)
     once = real.read_bytes()
-    theirs, ours = json.loads(once)["hooks"]["Stop"]
-    assert [theirs] == THEIRS["hooks"]["Stop"] and " -I -S " in ours["hooks"][0]["command"]
+    *theirs, ours = json.loads(once)["hooks"]["Stop"]
+    assert theirs == THEIRS["hooks"]["Stop"] and " -I -S " in ours["hooks"][0]["command"]
     assert "already" in lab.ok("install", host) and real.read_bytes() == once
     lab.ok("uninstall", host)
     assert real.read_bytes() == saved.encode()

@@ -201,3 +201,39 @@ def test_half_a_spooled_event_is_removed_and_counted_and_a_stray_file_is_left(sh
         os.utime(spool / name, (0, 0))
     assert eventually(lambda: shop.status().lost) == {"unreadable": 1}
     assert sorted(file.name for file in spool.iterdir()) == ["lost-unreadable", "notes1"]
+
+
+def test_with_the_supervisor_mute_or_missing_no_hook_says_a_word(shop):
+    """Each hook is held to exit 0 with nothing on stderr, or it would be shown or obeyed."""
+    chats, pid = [shop.chat(), shop.codex()], shop.status().pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert chats[0].prompt("Hello") == ""
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    shop.lab.stop()
+    (shop.lab.data / "launcher").write_text("/nowhere/python")
+    for chat in chats:
+        assert chat.prompt("Hello again") == ""
+        for _ in range(10):
+            chat.stop("Done.")
+
+
+def test_it_does_not_use_the_socket_folder_of_another_user(tmp_path, monkeypatch):
+    home = str(tmp_path)
+    folder = Path(hook_client.socket_folder(home))
+    assert folder.stat().st_mode & 0o777 == 0o700
+    with monkeypatch.context() as patch:
+        theirs = os.stat_result((0o040700, 0, 0, 0, os.getuid() + 1, *[0] * 5))
+        patch.setattr(hook_client.posix, "lstat", lambda _: theirs)
+        with pytest.raises(PermissionError, match="not a folder of yours alone"):
+            hook_client.connect(home, 0, None)
+    folder.rmdir()
+
+
+@pytest.mark.stays_in_its_project
+def test_a_card_that_is_cut_among_emoji_is_valid_and_half_of_one_is_replaced(shop):
+    error = "Error: \ud83d is missing in " + "😀" * 400
+    shop.learn("mkdir " + "😀" * 400, error=error)
+    card = shop.meet(error)
+    assert "\ufffd is missing" in card and "😀…" in card.encode().decode()

@@ -173,6 +173,16 @@ def test_after_an_upgrade_behind_a_link_the_next_hook_replaces_the_supervisor(la
     new = shop.settle()
     assert (new.events, new.lost) == (4, {}) and client.stat().st_mtime > 0
     assert ids(card or shop.meet()) and shop.cli("status")["pid"] == new.pid
+    server = json.loads((lab.home / ".claude.json").read_text())["mcpServers"]["hardwon"]
+    ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([server["command"], *server["args"]], env=lab.env, **pipes) as mcp:
+        print(ping, file=mcp.stdin, flush=True)
+        assert json.loads(mcp.stdout.readline())["result"] == {}
+
+    # A program that is not the installed one ousts nobody, however often they take turns.
+    for _ in range(3):
+        assert shop.chat().start() == "" and shop.cli("status")["pid"] == new.pid
 
 
 @pytest.mark.skipif(

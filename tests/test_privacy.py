@@ -14,6 +14,10 @@ from hardwon.actors.privacy.redactor import DROPPED, Redactor
 from hardwon.actors.privacy.rules import Rule, load_rules
 from hardwon.protocol.events import Edit, Edited, Ran
 
+from .admin_lab import finish
+from .lab import missing
+from .mcp_client import serve_for
+
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
     return "".join(random.Random(length).choices(alphabet, k=length))
@@ -221,3 +225,26 @@ def test_whole_files_in_a_payload_are_not_stored(shop):
     with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
         stored = [text for (text,) in db.execute("SELECT body FROM events")]
     assert len(stored) == 3 and not any("line 100" in text for text in stored)
+
+
+def test_a_secret_from_the_spool_or_over_mcp_reaches_no_file_card_or_review(shop, reviewer):
+    reviewer.enable()
+    shop.lab.stop()
+    (launcher := shop.lab.data / "launcher").rename(held := shop.lab.root / "held")
+    (chat := shop.chat()).prompt("Make the app start.")
+    chat.fails("python app.py", f"Using postgres://ci:{WORD}@db.invalid/shop\n{missing('yaml')}")
+    chat.passes(f"DB_PASSWORD={WORD} pip install pyyaml")
+    chat.passes("python app.py")
+    assert len(shop.lab.files_holding(WORD)) == 2
+    held.rename(launcher)
+    shop.settle()
+    with serve_for(chat) as call:
+        note = f"The zebra mirror needs DB_PASSWORD={WORD} to install."
+        assert "refused" not in call("case_feedback", kind="finding", text=note)
+    chat.edit("app.py", "a = 1", "a = 2")
+    finish(chat)
+    shop.cli("admin", "run")
+    reviewer.idle()
+    sent, card = str(reviewer.requests), shop.meet()
+    assert "zebra mirror" in sent and "db.invalid" in sent and "pip install pyyaml" in card
+    assert WORD not in sent + card and shop.lab.files_holding(WORD) == []

@@ -4,6 +4,9 @@ import os
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -14,10 +17,20 @@ from hardwon.actors.runtime.lifetime import Lifetime
 from hardwon.actors.runtime.supervisor import Child, Supervisor
 from hardwon.bridges.hook_client import take_lock
 from hardwon.protocol.errors import HardwonError
-from hardwon.storage import migrations
+from hardwon.storage import migrations, opening
 
 from .lab import Lab, children, eventually, missing
+from .mcp_client import serve
 from .schemas import step_in
+
+KILLED_MIDWAY = """
+import os, sqlite3, sys
+from hardwon.storage.migrations import migrate
+
+db = sqlite3.connect(sys.argv[1], isolation_level=None)
+db.set_trace_callback(lambda sql: "user_version =" in sql and os.kill(os.getpid(), 9))
+migrate(db)
+"""
 
 
 async def stand_in(_cause):
@@ -170,8 +183,10 @@ def test_a_long_read_by_another_program_holds_up_no_write(shop):
     with closing(sqlite3.connect(shop.lab.data / "hardwon.db", isolation_level=None)) as db:
         db.execute("BEGIN")
         db.execute("SELECT * FROM events").fetchall()
-        shop.learn("pip install pyyaml")
-        assert "pyyaml" in shop.meet()
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda _: shop.learn("pip install pyyaml"), range(8)))
+        assert "worked 8 of 8" in shop.meet() and shop.settle().events == 25
+    assert shop.status().troubles == {}
 
 
 @pytest.mark.parametrize("data", ["data", "deep folder/" * 12])
@@ -188,3 +203,74 @@ def test_a_supervisor_whose_data_folder_was_deleted_makes_way_for_the_next(tmp_p
         assert "pyyaml" in shop.meet() and shop.status().events == 4
     finally:
         lab.close()
+
+
+def test_clients_come_and_go_between_kills_and_a_damaged_file_keeps_its_wal(shop):
+    file, wal = (shop.lab.data / name for name in ("hardwon.db", "hardwon.db-wal"))
+    notes = []
+    with ThreadPoolExecutor(2) as pool:
+        for number in range(2):
+            with serve(shop.lab, shop.path) as call:
+                pid = shop.status().pid
+                storing = pool.submit(shop.remember, f"Note {number} on the replica.")
+                asking = pool.submit(call, "knowledge_search", query="replica")
+                shop.chat().start()
+                os.kill(pid, signal.SIGKILL)
+                notes.append(storing.result())
+                assert "refused" not in asking.result()
+    assert {memory["id"] for memory in shop.search("replica")} == {*notes}
+    shop.lab.stop()  # So that the WAL will not have all of the file.
+    shop.chat().start()
+    os.kill(shop.settle().pid, signal.SIGKILL)
+    eventually(lambda: has_ended(shop.lab))
+    for each in (file, wal):
+        shutil.copy(each, shop.lab.root)
+    with closing(sqlite3.connect(shop.lab.root / file.name)) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+    file.write_bytes(rubbish := b"not a database" * 500)
+    logged = wal.read_bytes()
+    assert "hardwon.db cannot be opened" in refusal(shop)
+    assert (file.read_bytes(), wal.read_bytes()) == (rubbish, logged)
+
+
+def test_each_past_schema_opens_whole_also_after_a_kill_in_its_migration(shop, tmp_path):
+    def tables(db, schema="main"):
+        made = f"SELECT name FROM pragma_table_list WHERE schema = '{schema}' AND type = 'table'"
+        return [name for (name,) in db.execute(made) if not name.startswith("sqlite_")]
+
+    def rows(db, columns):
+        return {t: set(db.execute(f"SELECT {names} FROM {t}")) for t, names in columns.items()}
+
+    def schema(db):
+        return db.execute("SELECT type, name, sql FROM sqlite_schema ORDER BY name").fetchall()
+
+    shop.learn("pip install pyyaml")
+    shop.remember("The replica lags.")
+    shop.cli("task", "set", "Rename the columns.")
+    assert shop.meet() and shop.settle()
+    shop.lab.stop()
+    with closing(opening.prepare(tmp_path / "fresh.db")) as db:
+        fresh = schema(db)
+    for version in range(1, len(migrations.MIGRATIONS)):
+        file = tmp_path / f"{version}.db"
+        with closing(opening.connect(file)) as db:
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF")
+            for step in migrations.MIGRATIONS[:version]:
+                db.executescript(step.read_text("utf-8"))
+            db.execute("ATTACH ? AS present", [str(shop.lab.data / "hardwon.db")])
+            columns = {
+                table: ", ".join(f'"{c[1]}"' for c in db.execute(f"PRAGMA table_info({table})"))
+                for table in tables(db)
+                if table in tables(db, "present")
+            }
+            for table, names in columns.items():
+                db.execute(f"REPLACE INTO {table} SELECT {names} FROM present.{table}")
+            db.executescript(f"DETACH present; PRAGMA user_version = {version}")
+            before = rows(db, columns)
+        assert before["events"] and before["memories"]
+        killed = subprocess.run([sys.executable, "-c", KILLED_MIDWAY, file])
+        assert killed.returncode == -signal.SIGKILL
+        with closing(opening.prepare(file)) as db:
+            after = rows(db, columns)
+            assert schema(db) == fresh and all(before[table] <= after[table] for table in columns)

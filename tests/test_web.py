@@ -63,6 +63,8 @@ def test_each_run_has_its_own_token_and_a_port_in_use_is_left_to_its_owner(shop)
         with console_of(shop) as second:
             assert second.port != first.port and second.request("/", token=first.token)[0] == 401
         assert "cannot be used" in shop.refusal("web", "--no-open", "--port", str(first.port))
+        shop.chat().start()
+        assert shop.settle().events == 1
     with console_of(shop) as again:
         assert again.port == first.port and again.token != first.token
 
