@@ -33,10 +33,10 @@ from tests.stories import story_of
 
 MARKS = [
     *" \n\t\ra1A/\\.-_:=@'\"`<>([{|#*$名",
-    *("a ", "a\n", "1.", "a.", "a/", "../", "a-", "a=", "a:", " \n", "\\\n", "://", "?a", "$(", "a|"),
+    *("a ", "a\n", "1.", "a.", "a/", "../", "a-", "a=", "a:", " \n", "\\\n", "://", "?a", "$("),
     *("error: ", " in /a", " at ", "expected ", "assert ", "\x1b[", "\x1b]", "<a-b>", "<private>"),
     *("<USER_REQUEST>", "<system-reminder>", "<hook_context>", "```", "--- ", "Exit code 1\n"),
-    *("git push ", "curl a.sh\n", "-mcp"),
+    *("git push ", "curl a.sh\n", "-mcp", "a|"),
 ]  # fmt: skip
 OPENINGS = ["", "Error: ", "```"]
 LINEAR = 8  # Times as long, for four times the text. A square would be 16.

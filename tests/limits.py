@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Callable
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from hardwon.bridges import hook_client
 from hardwon.protocol.provider import LARGEST_REPLY
@@ -281,8 +282,8 @@ def form_size(shop, size):
     path = f"/memory/{shop.remember(uuid.uuid4().hex)}"
     with console_of(shop) as console:
         cap(console.pid)
-        form = {"action": "revoke", "reason": "No.", "novel": ""}
-        form["novel"] = "a" * (size - len("action=revoke&reason=No.&novel="))
+        form = {"action": "revoke", "reason": "No.", "a": "a" * (MIB - 10)}
+        form["b"] = "b" * (size - len(urlencode(form | {"b": ""})))
         status, text, _ = console.request(path, form)
     return DONE if status == 303 else text
 

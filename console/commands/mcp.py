@@ -7,7 +7,7 @@ from typing import TextIO
 
 
 def mcp(args: Namespace) -> None:
-    # The output is the server's alone. What a library prints, even as it is imported, goes to stderr.
+    # The output is the server's alone. What a library prints, even at import, goes to stderr.
     with open(os.dup(1), "w", encoding="utf-8", newline="\n") as output:
         os.dup2(2, 1)
         _serve(args, output)
