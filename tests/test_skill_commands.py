@@ -63,7 +63,7 @@ def test_a_skill_is_read_as_people_save_it(tmp_path, head, newline, encoding, dr
         ("name: a\ndescription: Use when: asked\n", TEXT, "Line 3 is not YAML"),
         ("name: a\ndescription: [b]\n", TEXT, "`description` must be a text"),
         ("name: a\ndescription: " + "x" * 1025 + "\n", TEXT, "1 to 1,024 characters"),
-        ("a: " + "[" * 3000 + "\n", TEXT, "not YAML"),
+        ("a: " + "[" * 3000 + "\n", TEXT, "more than 200 opening brackets"),
         ("", TEXT, "needs the lines"),
         (HEAD, " ", "no text"),
         (HEAD, "x" * 50_001, "longer than 50,000"),

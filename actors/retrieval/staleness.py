@@ -73,7 +73,7 @@ def _stamp(file: str) -> tuple[float, int, int]:
     """No program can set the first of these back."""
     try:
         found = os.stat(file)
-    except OSError:
+    except (OSError, ValueError):  # The second is of a name with a NUL.
         return 0, 0, 0
     return found.st_ctime, found.st_size, found.st_ino
 
