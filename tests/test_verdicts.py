@@ -65,6 +65,7 @@ ERROR, PASSED = missing("yaml"), "12 passed in 0.3s"
         ("ls build", 2, "ls: cannot access 'build': No such file or directory", "completed"),
         ("cd web && npm test", 1, "bash: line 1: cd: web: No such file or directory", "completed"),
         ("diff a b", 1, "< error: old\n> error: new", "completed"),
+        ("# only a comment", 1, "bash: rg: command not found", "completed"),
         ("pytest", 130, ERROR, "completed"),
         ("timeout 5 ./serve", 124, "", "completed"),
         ("python app.py", 1, "Traceback (most recent call last):\nKeyboardInterrupt", "completed"),

@@ -57,7 +57,7 @@ def _exposed(parts: Numbered) -> list[int]:
 
 def _judge_look(ran: Ran, parts: Numbered, code: int | None) -> Verdict:
     """Finding nothing is an answer. It is a failure only if the tool itself could not work."""
-    if code:
+    if code and parts:
         lines = lines_of(ran.output)
         fault = fault_in(lines[:3])  # Later lines may be what it found.
         is_the_tools = fault and re.match(r"\S+: |Cannot |Unable ", fault.line)
