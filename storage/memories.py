@@ -286,7 +286,7 @@ def conversations_of(db: sqlite3.Connection, memory: Memory) -> set[str]:
 def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> list[tuple[str, str]]:
     """The latest requests and corrections, each with every conversation that it was said in."""
     return db.execute(
-        "SELECT json_extract(body, '$.conclusion'), conversation FROM memories"
+        "SELECT coalesce(json_extract(body, '$.conclusion'), ''), conversation FROM memories"
         " JOIN revisions ON revisions.memory = number JOIN sources ON sources.memory = number"
         " WHERE project = ? AND state = 'active' AND tier = 'work'"
         " AND kind IN ('request', 'correction') ORDER BY number DESC LIMIT ?",
