@@ -76,7 +76,7 @@ def _front_matter(text: str, first_line: int) -> dict[str, yaml.Node]:
         raise HardwonError("Its front matter needs the lines `name: …` and `description: …`")
     head: dict[str, yaml.Node] = {}
     for node, value in top.value:
-        key = one_line(node.value, 60).lower() if isinstance(node, yaml.ScalarNode) else "?"
+        key = one_line(_words_in(node), 60).lower() if isinstance(node, yaml.ScalarNode) else "?"
         if re.sub(r"[-_ ]", "", key) in _POWERS:
             raise HardwonError(
                 f"`{key}` would grant, run or restrict something, and a skill of Hardwon's is only "
@@ -94,8 +94,11 @@ def _text_of(head: dict[str, yaml.Node], key: str, longest: int) -> str:
         raise HardwonError(f"Its front matter has no `{key}`{misspelt}")
     if not isinstance(node := head[key], yaml.ScalarNode):
         raise HardwonError(f"`{key}` must be a text. Put it in quotes")
-    # An escape in quotes can make what the file itself could not hold.
-    text = " ".join(plain(node.value.encode(errors="replace").decode()).split())
-    if not 0 < len(text) <= longest:
+    if not 0 < len(text := _words_in(node)) <= longest:
         raise HardwonError(f"`{key}` must have 1 to {longest:,} characters")
     return text
+
+
+def _words_in(node: yaml.ScalarNode) -> str:
+    """An escape in quotes can make what the file itself could not hold."""
+    return " ".join(plain(node.value.encode(errors="replace").decode()).split())
