@@ -170,7 +170,7 @@ def _read_session(
     messages = _first_messages if session.version == 1 else _second_messages
     for id_, kind, at_ms, message in messages(db, session.id, reading):
         with suppress(UnreadablePayload):
-            yield from _read_message(where, id_, kind, convert(at_ms, float), message)
+            yield from _read_message(where, convert(id_, str), kind, convert(at_ms, float), message)
 
 
 def _decoded(data: object, shape: type[T], reading: Reading) -> list[T]:
