@@ -14,8 +14,8 @@ import msgspec
 import pytest
 
 from hardwon.bridges.hosts import HOSTS
-from hardwon.bridges.settings_files import Draft
-from hardwon.console.hook_command import setup_for
+from hardwon.bridges.settings.files import Draft
+from hardwon.console.install.hook_command import setup_for
 from hardwon.protocol.events import Event, Ran
 from hardwon.protocol.messages import PROBE
 

@@ -183,6 +183,7 @@ def test_after_an_upgrade_behind_a_link_the_next_hook_replaces_the_supervisor(la
     # A program that is not the installed one ousts nobody, however often they take turns.
     for _ in range(3):
         assert shop.chat().start() == "" and shop.cli("status")["pid"] == new.pid
+    assert f"Another copy serves: {lab.root / 'hardwon'}." in lab.ok("status")
 
 
 @pytest.mark.skipif(

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...protocol.identity import claim_of, setting_of
 from ...protocol.memory import Memory
-from ...storage import bans, memories, search
+from ...storage import bans, loading, memories, search
 from ..prompts.subjects import rivals_of, share_a_subject, subject_of
 from ..traces import Traces
 
@@ -30,7 +30,7 @@ def overruling(db: sqlite3.Connection, project: int, order: Memory) -> Memory | 
     """A later order on its subject, or a later note that a person stands behind."""
     subject = subject_of(said := order.body.conclusion)
     alike = search.likely(db, project, sorted(rivals_of(subject) | subject), _MOST_RIVALS)
-    notes = (m for m in memories.load(db, [(n,) for n in alike]) if m.tier == "knowledge")
+    notes = (m for m in loading.load(db, [(n,) for n in alike]) if m.tier == "knowledge")
     others = [
         *memories.orders(db, project),
         *(m for m in notes if m.state == "active" and not m.unverified),

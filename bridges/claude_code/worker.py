@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import Working, add_json, logins, matching, read_json, table, variables
+from ..headless.texts import model_option, records
+from ..headless.working import HostWorker, add_json, logins, matching, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -33,7 +34,7 @@ class _Record(Struct):
     message: _Message
 
 
-class ClaudeCode(Working):
+class ClaudeCode(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = (
         "Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`; a login in "
@@ -41,7 +42,7 @@ class ClaudeCode(Working):
     )
 
     def service(self, model: str) -> Service:
-        theirs = read_json(BRIDGE.folder() / "settings.json")
+        theirs = Draft().read_json(BRIDGE.folder() / "settings.json")
         set_there = matching(table(theirs, "env"), *_VARIABLES)
         given = variables(*_VARIABLES) | {name: str(value) for name, value in set_there.items()}
         return Service(
@@ -52,8 +53,9 @@ class ClaudeCode(Working):
         )
 
     def own_sandbox(self) -> str:
-        has_one = sys.platform == "darwin" or all(map(shutil.which, ("bwrap", "socat")))
-        return has_one * (
+        if sys.platform != "darwin" and not all(map(shutil.which, ("bwrap", "socat"))):
+            return ""
+        return (
             "In Claude Code's sandbox it can read your files, write only in its run, and use no "
             "network."
         )
@@ -67,7 +69,7 @@ class ClaudeCode(Working):
             *("--print", "--output-format=stream-json", "--verbose"),
             *("--permission-mode=acceptEdits", "--allowedTools=Bash"),
             "--disallowedTools=WebFetch,WebSearch,Agent,Task,Workflow,ScheduleWakeup",
-            *[f"--model={assignment.model}"] * bool(assignment.model),
+            *model_option(assignment.model),
         ]
         return Launch(arguments, dict.fromkeys(_SWITCHES, "1"), assignment.prompt)
 

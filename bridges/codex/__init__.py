@@ -12,12 +12,12 @@ from ...protocol.bridge import SHARED_SKILLS, Files, Setup
 from ...protocol.events import AnyActivity, Delegated, Edited, Loaded, Observation, Ran
 from ...protocol.past import Reading, Transcript
 from ...protocol.tasks import Rule
-from ..command_hooks import CommandHooks, Payload
-from ..payloads import decode
-from ..registering import put, server_entry, set_skill
+from ..hooks.command_hooks import CommandHooks, Payload
+from ..hooks.payloads import decode
+from ..settings.registering import put, server_entry, set_skill
 from .console_skill import set_console_skill
+from .executions import find_execution, read_execution
 from .patches import paths_of, read_changes, read_patch
-from .transcript import find_execution, read_execution
 from .trust import trusts_our_hooks
 
 # Its picker writes a mention as a link to the file.
@@ -62,7 +62,7 @@ class Codex(CommandHooks):
 
     def configure(self, files: Files, setup: Setup | None, project: Path | None) -> None:
         hooks, entry = self.hooks_file(project), setup and server_entry(setup)
-        files.edit_json(hooks, dict, lambda _: None, strict=True)  # Refuse what Codex would.
+        files.read_json(hooks, strict=True)  # Refuse what Codex would.
         self.set_hooks(files, setup, project)
         files.edit_toml(
             hooks.with_name("config.toml"), lambda c: put(c, "mcp_servers", "hardwon", entry)
@@ -101,12 +101,10 @@ class Codex(CommandHooks):
 
     def read_tool(self, payload: Payload) -> AnyActivity | None:
         if payload.hook_event_name == "PreToolUse":
-            task = (
-                decode(payload.tool_input, _Task)
-                if payload.tool_name.endswith("spawn_agent")
-                else None
-            )
-            return task and Delegated(task=f"{task.task_name.replace('_', ' ')}\n{task.message}")
+            if not payload.tool_name.endswith("spawn_agent"):
+                return None
+            task = decode(payload.tool_input, _Task)
+            return Delegated(task=f"{task.task_name.replace('_', ' ')}\n{task.message}")
         match payload.tool_name:
             case "Bash":
                 return _read_command(payload)
@@ -121,11 +119,9 @@ def _read_command(payload: Payload) -> Ran:
     command = decode(payload.tool_input, _Input).command
     output = decode(payload.tool_response, str)
     execution = find_execution(payload.transcript_path, payload.tool_use_id)
-    return (
-        read_execution(command, output, execution)
-        if execution
-        else Ran(command=command, output=output)
-    )
+    if execution:
+        return read_execution(command, output, execution)
+    return Ran(command=command, output=output)
 
 
 def _read_edit(payload: Payload) -> Edited:

@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any, cast
 
 import yaml
-from msgspec import Struct, json
+from msgspec import json
 
 from ...protocol.bridge import Settings
 from ...protocol.errors import HardwonError
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import Working, leaves, logins, table, variables
-from ..settings_files import Draft
+from ..headless.working import HostWorker, leaves, logins, record_types, table, variables
+from ..settings.files import Draft
 from . import BRIDGE
 from .headless import PROVIDER
 
@@ -25,10 +24,6 @@ _OFF = (
     "tool-workflow",
     "tool-plugin-manager",
 )
-
-
-class _Record(Struct):
-    type: str
 
 
 class _Loader(yaml.SafeLoader):
@@ -48,7 +43,7 @@ def _configs() -> Settings:
         raise HardwonError(f"{file} is not one YAML array. Correct it and try again.") from None
 
 
-class Dsh(Working):
+class Dsh(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = "Set DEEPSEEK_API_KEY, or the variable that your provider's row names."
 
@@ -91,7 +86,7 @@ class Dsh(Working):
         )
 
     def count_calls(self, out: bytearray) -> int:
-        return sum(record.type == "tool_call" for record in records(out, _Record))
+        return record_types(out).count("tool_call")
 
 
 WORKER = Dsh()

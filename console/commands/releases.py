@@ -1,12 +1,11 @@
 """`release`."""
 
 import sys
-import time
 from argparse import Namespace
 
 from msgspec import structs
 
-from ...protocol.errors import HardwonError, for_people_only
+from ...protocol.errors import for_people_only
 from ...protocol.releases import (
     BeginRollback,
     Compare,
@@ -17,9 +16,10 @@ from ...protocol.releases import (
     Release,
     SwitchDaily,
 )
+from ..asking import require_yes
 from ..client import Client
 from ..markdown import places
-from ..output import confirmed, report, say
+from ..output import report, say
 from ..releases import requests, views
 
 _PRINTED = 20  # Of each kind, without --all.
@@ -120,12 +120,15 @@ def _rollback(args: Namespace, client: Client) -> None:
     else:
         if not args.yes:
             say(args, *lines)
-            if not confirmed(args, f"Roll back to {views.in_short(target)}?"):
-                raise HardwonError("Nothing was changed. To roll back, add --yes.")
+            require_yes(
+                args,
+                f"Roll back to {views.in_short(target)}?",
+                "Nothing was changed. To roll back, add --yes.",
+            )
         undo = client.about_project(BeginRollback(release=target.id), str)
         # Only what the preview named: the person has not seen what came since.
         changes = [change for change in compared.changes if change.id in doable]
-        done = [*requests.roll_back(client, target.id, changes, args.reason, time.time())]
+        done = [*requests.roll_back(client, target.id, changes, args.reason)]
         steps = [*done, *(step for step in steps if step.id not in doable)]
         exports = places.holding(client.home, [s.id for s in done if s.outcome == "taken_out"])
         lines = [

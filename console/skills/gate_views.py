@@ -7,7 +7,7 @@ from ...protocol.runs import Run
 from ...protocol.skills import Candidate, Check, Comparison
 from ...protocol.text import date, one_line
 from ..colours import paint
-from . import standing
+from . import progress
 
 _GOOD = ("ok", "passed", "repaired")
 _BAD = ("failed", "refused", "revoked", "stopped")
@@ -24,7 +24,7 @@ def gate(candidate: Candidate) -> list[str]:
     if not (last := candidate.gate):
         return []
     head = f"{paint(f'Gate {last.id}:', 'bold')} {marked(last.verdict)} · {date(last.at)}"
-    lines = ["", head + f" · sandbox: {last.sandbox}" * bool(last.comparisons)]
+    lines = ["", f"{head} · sandbox: {last.sandbox}" if last.comparisons else head]
     if candidate.void:
         lines.append(paint(f"  It is void: {drifts(candidate)}.", "yellow"))
     lines += [line for each in last.checks for line in check(each)]
@@ -34,17 +34,17 @@ def gate(candidate: Candidate) -> list[str]:
 
 
 def drifts(candidate: Candidate) -> str:
-    return "; ".join(standing.DRIFTS.get(each, each) for each in candidate.void)
+    return "; ".join(progress.DRIFTS.get(each, each) for each in candidate.void)
 
 
 def check(check: Check) -> list[str]:
     first, *rest = list(map(inline, check.findings)) or [""]
-    head = f"  {check.name:<12}  {marked(check.result, 7 * bool(first))}  {first}".rstrip()
+    head = f"  {check.name:<12}  {marked(check.result, 7 if first else 0)}  {first}".rstrip()
     return [head, *(f"{'':25}{finding}" for finding in rest)]
 
 
 def _comparison(comparison: Comparison, baseline: int) -> list[str]:
-    mark = "(locked)" * comparison.locked  # For an agent it is the name too.
+    mark = "(locked)" if comparison.locked else ""  # For an agent it is the name too.
     name = f"{inline(comparison.test_case).removesuffix(mark)} {mark}".strip()
     results = [f"candidate {_result(comparison.candidate)}"]
     if comparison.baseline:
@@ -61,7 +61,8 @@ def _result(run: Run | None) -> str:
 
 def _why(run: Run) -> list[str]:
     lines = [f"    {inline(run.reason)}"] if run.reason else []
-    for receipt in run.receipts[-1:]:
+    if run.receipts:
+        receipt = run.receipts[-1]
         ending = "timed out" if receipt.exit_code is None else f"exited with {receipt.exit_code}"
         lines.append(f"    `{inline(receipt.part)}` {ending}")
         if output := receipt.output.strip().splitlines()[-_LAST_LINES:]:

@@ -8,13 +8,13 @@ from hypothesis import note
 
 from hardwon.actors.admin import replies
 from hardwon.actors.admin.instructions import Reply
-from hardwon.actors.admin.workshop import patches
-from hardwon.actors.admin.workshop.writing import Written
+from hardwon.actors.admin.skill_work import patches
+from hardwon.actors.admin.skill_work.writing import Written
 from hardwon.bridges import endpoint
 from hardwon.bridges.answers import judge
 from hardwon.bridges.headless import Run
+from hardwon.bridges.hosts import PROVIDERS
 from hardwon.bridges.hub.log import Entry
-from hardwon.bridges.providers import PROVIDERS
 from hardwon.console.exchange.arrivals import arrival_of
 from hardwon.protocol.exchange import Arrival
 from hardwon.protocol.memory import Body

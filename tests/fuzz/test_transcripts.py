@@ -10,9 +10,9 @@ import msgspec
 import pytest
 from hypothesis import note
 
-from hardwon.bridges.dsh.transcripts import zstd
+from hardwon.bridges.dsh.history import zstd
 from hardwon.bridges.hosts import HOSTS
-from hardwon.console.replay import replay
+from hardwon.console.history.replay import replay
 from hardwon.protocol.messages import Replay, Replayed
 
 from ..stories import PAYLOADS, story_of

@@ -48,7 +48,8 @@ def question_of(run: Run, skill: str, prompt: str, room: int) -> Question | None
     """None if it does not fit in `room` bytes, however much is cut."""
     steps = list(run.trace)
     contents: dict[str, object] = {"skill": skill, "prompt": prompt, "steps": steps}
-    for last in run.receipts[-1:]:
+    if run.receipts:
+        last = run.receipts[-1]
         output = excerpt(last.output, max(room // 12, _SHORT))
         contents["receipt"] = {"part": last.number, "exit_code": last.exit_code, "output": output}
     excess = len(json.encode(contents)) - room
@@ -62,7 +63,7 @@ def question_of(run: Run, skill: str, prompt: str, room: int) -> Question | None
         excess -= len(json.encode(whole)) - len(json.encode(steps[at]))
     if excess > 0:
         return None
-    instructions = "\n".join([_TASK, *[_WITH_RECEIPT] * bool(run.receipts), _FORM])
+    instructions = "\n".join([_TASK, _WITH_RECEIPT, _FORM] if run.receipts else [_TASK, _FORM])
     return Question(instructions, json.encode(contents).decode(), _SCHEMA, MOST_OUTPUT)
 
 
