@@ -65,7 +65,7 @@ def risk_of(commands: list[str], settings: list[str]) -> Hold | None:
     text = "\n".join([*commands, *settings, ""])
     for risk, patterns in _RISKS.items():
         # With `re`, a pattern that has three `.*` takes minutes on a line of some kilobytes.
-        if re2.search(f"(?i){'|'.join(patterns)}".encode(), text.encode(), _OPTIONS):
+        if re2.compile(f"(?i){'|'.join(patterns)}".encode(), _OPTIONS).search(text.encode()):
             return risk
     parts = (part for command in commands for part in parts_of(command))
     return "destroys data" if any(map(_removes_files, parts)) else None

@@ -6,7 +6,7 @@ import re
 from msgspec import Struct
 
 from ...protocol.events import Edit, Edited
-from ..hooks.edits import from_diff, from_texts
+from ..hooks.edits import first_lines, from_diff, from_texts
 
 _FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+?)\r?$")
 _MOVE = re.compile(r"(?m)^\*\*\* Move to: (.+?)\r?$")
@@ -34,7 +34,7 @@ def read_patch(patch: str, cwd: str) -> Edited:
     for verb, path, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         moved = _MOVE.search(body)
         file = os.path.join(cwd, moved[1] if moved else path)
-        edits.append(from_diff(file, body.splitlines(), created=verb == "Add"))
+        edits.append(from_diff(file, first_lines(body), created=verb == "Add"))
     return Edited(edits=tuple(edits))
 
 
@@ -42,7 +42,7 @@ def read_changes(changes: dict[str, FileChange]) -> Edited:
     edits = (
         from_texts(path, "", change.content, created=True)
         if change.type == "add"
-        else from_diff(change.move_path or path, change.unified_diff.splitlines(), created=False)
+        else from_diff(change.move_path or path, first_lines(change.unified_diff), created=False)
         for path, change in sorted(changes.items())
     )
     return Edited(edits=tuple(edits))

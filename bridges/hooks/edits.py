@@ -16,5 +16,10 @@ def from_diff(path: str, lines: Sequence[str], created: bool) -> Edit:
 
 
 def from_texts(path: str, old: str, new: str, created: bool) -> Edit:
-    removed, added = tuple(old.splitlines()), tuple(new.splitlines())
+    removed, added = tuple(first_lines(old)), tuple(first_lines(new))
     return Edit(path=path, removed=removed, added=added, created=created)
+
+
+def first_lines(text: str) -> list[str]:
+    """Only a few are kept, and millions would take gigabytes."""
+    return text[: 2**20].splitlines()
