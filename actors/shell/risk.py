@@ -51,7 +51,8 @@ _RISKS: dict[Hold, tuple[str, ...]] = {
 }
 
 _OPTIONS = re2.Options()
-_OPTIONS.encoding, _OPTIONS.max_mem = re2.Options.Encoding.LATIN1, 2**17
+_OPTIONS.encoding, _OPTIONS.max_mem = re2.Options.Encoding.LATIN1, 2**20
+_OPTIONS.log_errors = False  # It would say on stderr that it falls back on a slower, linear way.
 
 # What any build makes again.
 _CACHE = re.compile(
