@@ -65,3 +65,10 @@ def last_error(home: Path) -> str:
     """What a supervisor said as it gave up. Empty if it was killed."""
     said = (home / "supervisor.err").read_text("utf-8", "replace")
     return said.strip().rpartition("\n")[2]
+
+
+def other_copy_serving(home: Path) -> str:
+    """The program that hooks start, if it is not this one."""
+    installed, own = installed_or_own_supervisor(home), command_for("supervise", home)
+    is_other = installed[1:] == own[1:] and not os.path.samefile(installed[0], own[0])
+    return os.fsdecode(installed[0]) if is_other else ""

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..transcripts.reading import last_records
 
 _SAID = re.compile(
-    r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:\n+Note: .*)?$"
+    r"(?s)\s*The user doesn't want to proceed.{0,300}?user said:\s*(.+?)(?:(?<!\n)\n++Note: .*)?$"
 )
 _TAIL = 2**20
 

@@ -34,7 +34,7 @@ SELECT id, type, time_created, {_DATA.format("session_message")} FROM session_me
 WHERE session_id = ? ORDER BY seq
 """
 _EXTENT = """
-SELECT total(length(CAST(data AS BLOB))), count(*), coalesce(max(time_updated), 0) FROM {}
+SELECT total(length(CAST(data AS BLOB))), count(*), coalesce(max(time_updated + 0), 0) FROM {}
 WHERE session_id = ?
 """
 
@@ -170,7 +170,7 @@ def _read_session(
     messages = _first_messages if session.version == 1 else _second_messages
     for id_, kind, at_ms, message in messages(db, session.id, reading):
         with suppress(UnreadablePayload):
-            yield from _read_message(where, id_, kind, convert(at_ms, float), message)
+            yield from _read_message(where, convert(id_, str), kind, convert(at_ms, float), message)
 
 
 def _decoded(data: object, shape: type[T], reading: Reading) -> list[T]:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ...protocol.messages import LOSSES, Status
 from ...protocol.text import count
 from ..client import Client
-from ..home import data_folder
+from ..home import data_folder, other_copy_serving
 from ..opening.consoles import Consoles
 from ..output import report
 from ..status import effects
@@ -26,7 +26,10 @@ def status(args: Namespace) -> None:
     lines = [f"{name:<12} {value}" for name, value in rows.items()]
     if now.effects:
         lines += ["", *effects.lines_of(now.effects)]
-    if warnings := _warnings(now):
+    warnings = _warnings(now)
+    if other := other_copy_serving(client.home):
+        warnings.append(f"Another copy serves: {other}. `hardwon install` has this one serve.")
+    if warnings:
         lines += ["", *warnings]
     report(args, now, *lines)
 

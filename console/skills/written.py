@@ -14,6 +14,7 @@ from ...protocol.text import one_line, plain
 from .files import text_in
 
 _LONGEST_HEAD = 10_000  # Characters.
+_MOST_BRACKETS = 200  # The time of PyYAML grows with the square of their depth.
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 # Without one of these, a host would treat the skill in another way than its author meant.
 _POWERS = {
@@ -58,6 +59,8 @@ def _front_matter(text: str, first_line: int) -> dict[str, yaml.Node]:
     """As nodes, so that no tag is acted on, no alias is expanded, and `no` stays a word."""
     if len(text) > _LONGEST_HEAD:
         raise HardwonError(f"Its front matter is longer than {_LONGEST_HEAD:,} characters")
+    if text.count("[") + text.count("{") > _MOST_BRACKETS:
+        raise HardwonError(f"Its front matter has more than {_MOST_BRACKETS} opening brackets")
     try:
         top = cast(yaml.Node | None, yaml.compose(text, yaml.BaseLoader))  # pyright: ignore[reportUnknownMemberType]
     except yaml.MarkedYAMLError as error:
@@ -65,13 +68,15 @@ def _front_matter(text: str, first_line: int) -> dict[str, yaml.Node]:
         raise HardwonError(
             f"Line {line} is not YAML ({error.problem}). Put a text with a colon in quotes"
         ) from None
-    except (yaml.YAMLError, RecursionError):
+    except RecursionError:
+        raise HardwonError("Its front matter is nested too deeply") from None
+    except (yaml.YAMLError, ValueError, OverflowError):  # The last two are of an escape like \U.
         raise HardwonError("Its front matter is not YAML") from None
     if not isinstance(top, yaml.MappingNode):
         raise HardwonError("Its front matter needs the lines `name: …` and `description: …`")
     head: dict[str, yaml.Node] = {}
     for node, value in top.value:
-        key = one_line(node.value, 60).lower() if isinstance(node, yaml.ScalarNode) else "?"
+        key = one_line(_words_in(node), 60).lower() if isinstance(node, yaml.ScalarNode) else "?"
         if re.sub(r"[-_ ]", "", key) in _POWERS:
             raise HardwonError(
                 f"`{key}` would grant, run or restrict something, and a skill of Hardwon's is only "
@@ -89,8 +94,11 @@ def _text_of(head: dict[str, yaml.Node], key: str, longest: int) -> str:
         raise HardwonError(f"Its front matter has no `{key}`{misspelt}")
     if not isinstance(node := head[key], yaml.ScalarNode):
         raise HardwonError(f"`{key}` must be a text. Put it in quotes")
-    # An escape in quotes can make what the file itself could not hold.
-    text = " ".join(plain(node.value.encode(errors="replace").decode()).split())
-    if not 0 < len(text) <= longest:
+    if not 0 < len(text := _words_in(node)) <= longest:
         raise HardwonError(f"`{key}` must have 1 to {longest:,} characters")
     return text
+
+
+def _words_in(node: yaml.ScalarNode) -> str:
+    """An escape in quotes can make what the file itself could not hold."""
+    return " ".join(plain(node.value.encode(errors="replace").decode()).split())
