@@ -31,13 +31,21 @@ def start(shop):
     hook_client.connect(home, time.monotonic() + 30, lambda: launcher).close()
 
 
-def plant(shop, actor, on, how, when="before", times=1, commit=None):
-    data = shop.lab.data
-    on = [commit or COMMITS[actor], on]
+def describe(shop, actor, on, how, when, times=1):
+    """A faulty supervisor reads it anew at each moment at which it could strike."""
     fault = {"actor": actor, "on": on, "how": how, "when": when, "times": strikes(shop) + times}
-    replace_file(data / "fault.json", json.dumps(fault).encode())
+    replace_file(shop.lab.data / "fault.json", json.dumps(fault).encode())
+
+
+def make_faulty(shop):
+    data = shop.lab.data
     script = Path(__file__).with_name("faulty_supervisor.py")
     (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
+
+
+def plant(shop, actor, on, how, when="before", times=1, commit=None):
+    describe(shop, actor, [commit or COMMITS[actor], on], how, when, times)
+    make_faulty(shop)
     if how == "hang":
         shop.lab.configure("hang_limit_s = 1")
     start(shop)

@@ -1,8 +1,8 @@
-"""The real supervisor, with a fault planted in one actor: `python faulty_supervisor.py HOME`.
+"""The real supervisor, with a fault planted in one actor: `python faulty_supervisor.py HOME [ACTOR]`.
 
 `HOME/fault.json` names the actor, `when` (before or after its commit), `how` (crash, lag, hang, spin or kill),
 the text that sets the fault off, and how many `times`. For retrieval and the notifier
-the moment is that of their answer.
+the moment is that of their answer. With `when` as asked or answered, it is that of any request.
 """
 
 import dataclasses
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import trio
 
+from hardwon.actors.runtime.inbox import Inbox
 from hardwon.console import wiring
 
 HOME = Path(sys.argv[1])
@@ -42,11 +43,11 @@ async def strike(actor, moment, subject):
     raise RuntimeError("planted")
 
 
-def faulty(actor, effect):
+def faulty(actor, effect, moments=("before", "after")):
     async def with_fault(subject, *rest):
-        await strike(actor, "before", subject)
+        await strike(actor, moments[0], subject)
         result = await effect(subject, *rest)
-        await strike(actor, "after", subject)
+        await strike(actor, moments[1], subject)
         return result
 
     return with_fault
@@ -63,6 +64,15 @@ def make_actor(name, process, make=wiring.make_actor):
     return actor
 
 
-wiring.make_actor = make_actor
+def serve(inbox, decoder, handle, serve=Inbox.serve):
+    return serve(inbox, decoder, faulty(inbox.name, handle, ("asked", "answered")))
+
+
+def command_for(role, home):
+    """So that an actor in its own process has the fault too."""
+    return [sys.executable, __file__, str(home)]
+
+
+Inbox.serve, wiring.make_actor, wiring.command_for = serve, make_actor, command_for
 os.umask(0o077)
-sys.exit(wiring.run(HOME))
+sys.exit(wiring.run(HOME, *sys.argv[2:]))

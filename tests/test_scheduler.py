@@ -1,18 +1,16 @@
 """Durable jobs, and search by meaning, which is the first work that needs them."""
 
-import json
 import os
 import signal
 import sqlite3
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from hardwon.actors.scheduler import plans
 
 from .lab import children, eventually, ids
+from .ollama import running
 
 NOTE = "Amounts are integer minor units; money is never a float."
 PARAPHRASE = "can currency values be held in a double?"
@@ -49,36 +47,12 @@ def test_an_import_makes_one_job_which_outlives_a_kill_and_joins_the_indexs_piec
     assert count(shop, "DISTINCT segid) FROM search_idx") <= 4 and len(shop.search("2999")) == 1
 
 
-class Ollama(BaseHTTPRequestHandler):
-    """A scripted model: a text is about money, or it is not."""
-
-    def do_POST(self):
-        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-        self.server.may_answer.wait()
-        vectors = [[1, 0] if "money" in text or "currency" in text else [0, 1] for text in texts]
-        self.send_response(self.server.status)
-        self.end_headers()
-        self.wfile.write(json.dumps({"embeddings": vectors}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def ollama(shop):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Ollama) as server:
-        server.status, server.may_answer, server.handle_error = (
-            200,
-            threading.Event(),
-            lambda *_: None,
-        )
-        server.may_answer.set()
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with running() as server:
         shop.lab.configure(f"# mine\nollama_port = {server.server_port}\n")
         shop.cli("semantic", "on", "--ollama", "scripted")
         yield server
-        server.may_answer.set()
-        server.shutdown()
 
 
 def test_meaning_is_fused_obeys_the_gate_and_falls_back_when_it_is_slow(shop, ollama):

@@ -1,0 +1,110 @@
+"""The disk is full, or cannot be written to. The mounts are in a namespace of the campaign's own."""
+
+import os
+import resource
+import shutil
+import subprocess
+from contextlib import contextmanager, suppress
+
+from ..lab import eventually
+from . import processes
+from .invariants import happens, recorded
+from .trial import Unfit
+
+NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
+IN_NAMESPACE = "HARDWON_FAULTS_IN_NAMESPACE"
+
+
+def _mount(*arguments):
+    if not os.environ.get(IN_NAMESPACE):
+        raise Unfit("it needs a mount namespace; size-limit stands in for it")
+    subprocess.run(["mount", *arguments], check=True)
+
+
+@contextmanager
+def _mounted(folder, *arguments):
+    _mount(*arguments, folder)
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def _kill(trial):
+    if pid := processes.serving(trial.lab):
+        processes.kill(trial.lab, pid)
+
+
+def _fill(file, room):
+    with suppress(OSError), file.open("wb", buffering=0) as ballast:
+        while ballast.write(bytes(2**20)):
+            pass
+    os.truncate(file, max(file.stat().st_size - room, 0))
+
+
+def full_disk(trial):
+    lab, ledger = trial.lab, trial.ledger
+    lab.stop()
+    shutil.copytree(lab.data, copy := lab.root / "copy")
+    trial.losses.add("disk_full")
+    trial.instead(
+        "With no room even in the spool, an event is lost. Then `status` must count each of them."
+    )
+    with _mounted(lab.data, "-t", "tmpfs", "-o", "size=64m,mode=700", "tmpfs"):
+        shutil.copytree(copy, lab.data, dirs_exist_ok=True)
+        for room in trial.size([0, 20_000, 300_000], [20_000]):
+            with trial.load.running():
+                trial.work()
+                first = len(ledger.events)
+                _fill(ballast := lab.data / "ballast", room)
+                trial.work()
+                trial.work()
+                _kill(trial)  # The next must start on a full disk.
+                trial.work()
+            ledger.excuse(ledger.events[first:], "the disk was full")
+            ballast.unlink()
+            happens(lambda: (status := trial.status()) and not status.pending)
+            lost = set(ledger.events[first:]) - recorded(trial.shop).keys()
+            lost = {key for key in lost if key not in ledger.late}
+            counted = trial.shop.status().lost.get("disk_full", 0)
+            trial.expect(counted >= len(lost), f"{len(lost)} were lost, and {counted} counted")
+            (lab.data / "spool/lost-disk_full").unlink(missing_ok=True)
+            yield f"{room:,} bytes left"
+
+
+def size_limit(trial):
+    """No file of the supervisor can grow, but the hooks can spool. So nothing may be lost."""
+    unlimited = resource.RLIM_INFINITY
+    with trial.load.running():
+        for _ in range(trial.size(5, 1)):
+            trial.work()
+            pid = eventually(trial.status).pid
+            size = (trial.lab.data / "hardwon.db-wal").stat().st_size
+            limit = size + trial.random.randrange(60_000)
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, (limit, unlimited))
+            happens(lambda: trial.lab.spooled())
+            trial.work()
+            with suppress(ProcessLookupError):
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    trial.expect("disk I/O error" in trial.log(), "the limit was never met")
+    yield ""
+
+
+def read_only(trial):
+    lab, ledger = trial.lab, trial.ledger
+    trial.instead(
+        "With nowhere to write, an event is lost and cannot be counted. Then `status` must say why."
+    )
+    with trial.load.running():
+        trial.work()
+    first = len(ledger.events)
+    with _mounted(lab.data, "--bind", "-o", "ro", lab.data), trial.load.running():
+        trial.work()  # The supervisor keeps the files that it has open.
+        _kill(trial)
+        trial.work()
+        said = trial.said_by("status")
+        trial.expect("Read-only file system" in said, f"`status` does not say why: {said}")
+    ledger.excuse(ledger.events[first:], "the folder was read-only")
+    with trial.load.running():
+        trial.work()
+    yield ""
