@@ -28,7 +28,7 @@ from ..protocol.errors import HardwonError, Unavailable
 from ..protocol.memory import Body
 from ..protocol.messages import ActorName
 from ..protocol.settings import Settings, load_settings
-from ..storage import cursors, erasure, jobs
+from ..storage import cursors, erasure, jobs, wal
 from ..storage.database import open_database
 from . import system, upgrades
 from .actors import Process, make_actor
@@ -155,7 +155,15 @@ async def _supervise(home: Path, settings: Settings) -> None:
     here: list[ActorName] = [
         n for n in _actors(settings) if n not in (*settings.own_process, "encoder")
     ]
+    mend = None
+    if wal.was_left(database_file(home)):
+        from . import aftermath  # Here, because most supervisors follow an orderly end.
+
+        aftermath.report_a_damaged_wal(home)
+        mend = aftermath.withdraw_again
     async with _open_process(home, settings, here) as process:
+        if mend:
+            await mend(process)
         process.feed.alert("start", None, f"pid {os.getpid()}")
         async with trio.open_nursery() as nursery:
             nursery.start_soon(

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec import DecodeError, Struct, json
 
-from ..protocol.governance import Receipt
-from ..protocol.memory import State
+from ..protocol.governance import Action, Receipt
+from ..protocol.memory import Memory, State
 from ..protocol.text import digest
 
 _FILE = "withdrawn.jsonl"
 _ERASED = "erased"
 
 
-class _Entry(Struct):
+class Entry(Struct):
     id: str  # A memory's, or the hash of a project's folder.
     state: str
     at: float
@@ -23,25 +23,35 @@ class _Entry(Struct):
 
 def note(home: Path, receipt: Receipt) -> None:
     if receipt.state in ("revoked", "superseded", "forgotten") or receipt.action == "restored":
-        _append(home, [_Entry(i, receipt.state, receipt.at) for i in (receipt.id, *receipt.twins)])
+        _append(home, [Entry(i, receipt.state, receipt.at) for i in (receipt.id, *receipt.twins)])
 
 
 def note_states(home: Path, states: Mapping[str, State]) -> None:
     """Those that teammates have decided."""
     lasting = ("revoked", "superseded", "forgotten", "active")
-    if entries := [
-        _Entry(i, state, time.time()) for i, state in states.items() if state in lasting
-    ]:
+    if entries := [Entry(i, state, time.time()) for i, state in states.items() if state in lasting]:
         _append(home, entries)
 
 
 def note_erased_project(home: Path, roots: list[str]) -> None:
-    _append(home, [_Entry(digest(root), _ERASED, time.time()) for root in roots])
+    _append(home, [Entry(digest(root), _ERASED, time.time()) for root in roots])
 
 
-def memories(home: Path) -> dict[str, str]:
-    """The state of each that is still withdrawn."""
-    return {e.id: e.state for e in _latest(home).values() if e.state not in ("active", _ERASED)}
+def entries(home: Path) -> dict[str, Entry]:
+    """Of each memory that is still withdrawn."""
+    return {e.id: e for e in _latest(home).values() if e.state not in ("active", _ERASED)}
+
+
+def again(memory: Memory, state: str) -> Action | None:
+    """What withdraws a memory whose database does not know that it came to that state."""
+    if memory.state in (state, "forgotten"):
+        return None
+    if state == "superseded":  # A revocation would also take its heir, and from a whole team.
+        if memory.state == "active":
+            return "expire"
+        if memory.scope == "team":
+            return None
+    return "forget" if state == "forgotten" else None if memory.state == "revoked" else "revoke"
 
 
 def erased_at(home: Path, root: str) -> float:
@@ -49,15 +59,15 @@ def erased_at(home: Path, root: str) -> float:
     return entry.at if entry else 0
 
 
-def _append(home: Path, entries: list[_Entry]) -> None:
+def _append(home: Path, entries: list[Entry]) -> None:
     with (home / _FILE).open("ab") as file:
         file.write(b"".join(b"\n" + json.encode(entry) for entry in entries))
 
 
-def _latest(home: Path) -> dict[str, _Entry]:
-    file, latest = home / _FILE, dict[str, _Entry]()
+def _latest(home: Path) -> dict[str, Entry]:
+    file, latest = home / _FILE, dict[str, Entry]()
     for line in file.read_bytes().split(b"\n") if file.exists() else ():
         with suppress(DecodeError, UnicodeError):  # A line that was cut off.
-            entry = json.decode(line, type=_Entry)
+            entry = json.decode(line, type=Entry)
             latest[entry.id] = entry
     return latest

@@ -281,6 +281,7 @@ LOSSES = {
     "too_large": "over 32 MiB",
     "spool_full": "while the spool was full",
     "unreadable": "that could not be read",
+    "damaged_wal": "or more, and any change made since, in a damaged WAL that is kept in backups/",
 }
 
 

@@ -16,7 +16,7 @@ def make(database: Path, copy: Path) -> None:
         copy.touch(0o600, exist_ok=False)
     except FileExistsError:
         raise HardwonError(f"{copy} exists already. Name a new file.") from None
-    _note(database, copy)
+    note(database, copy)
     try:
         with closing(sqlite3.connect(database)) as db:
             db.execute("VACUUM INTO ?", (str(copy.resolve()),))
@@ -33,7 +33,7 @@ def new_name(database: Path, occasion: str) -> Path:
 def set_aside(database: Path, occasion: str) -> Path:
     """Move it away as it is, with its WAL. No supervisor may be running."""
     aside = new_name(database, occasion)
-    _note(database, aside)
+    note(database, aside)
     for suffix in ("-wal", "-shm", ""):
         if (part := Path(f"{database}{suffix}")).exists():
             part.rename(f"{aside}{suffix}")
@@ -47,6 +47,6 @@ def made(database: Path) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _note(database: Path, copy: Path) -> None:
+def note(database: Path, copy: Path) -> None:
     with database.with_name(_LIST).open("ab") as known:
         known.write(bytes(copy.resolve()) + b"\0")

@@ -1,8 +1,9 @@
 """The audit trail: who did what to a memory, when and why. Its entries are the receipts."""
 
 import sqlite3
+from collections.abc import Mapping
 
-from msgspec import structs
+from msgspec import json, structs
 
 from ..protocol.governance import Decision, Receipt
 from .memories import NUMBER, OURS
@@ -45,6 +46,18 @@ def of_memory(db: sqlite3.Connection, id_: str) -> list[Decision]:
 def made_at(db: sqlite3.Connection, id_: str, at: float) -> Decision | None:
     select = f"{_SELECT.format('')} WHERE memory = {NUMBER} AND at = ? ORDER BY h.number DESC"
     return next(map(_decision, db.execute(select, (id_, at)).fetchall()), None)
+
+
+def lacking(
+    db: sqlite3.Connection, decided: Mapping[str, tuple[str, float]]
+) -> list[tuple[str, int]]:
+    """Of memories with a state and its time, the id and project of each that never got there."""
+    return db.execute(
+        "SELECT m.id, project FROM json_each(?) CROSS JOIN memories AS m ON m.id = key"
+        " WHERE state != json_extract(value, '$[0]') AND NOT EXISTS (SELECT 1 FROM history"
+        " WHERE memory = m.number AND at >= json_extract(value, '$[1]'))",
+        (json.encode(decided).decode(),),
+    ).fetchall()
 
 
 def of_project(db: sqlite3.Connection, project: int, before: int, limit: int) -> list[Decision]:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.exchange import TO_RESUME
-from ...protocol.governance import Action, Govern
-from ...protocol.memory import Memory
+from ...protocol.governance import Govern
 from ...protocol.messages import Dossier, Show
 from ...protocol.text import count
 from ...storage import (
@@ -80,20 +79,9 @@ def _copy_if_sound(file: Path, copy: Path) -> None:
         raise HardwonError(f"{file} is no sound backup of Hardwon: {damage}. Nothing was changed.")
 
 
-def _again(memory: Memory, state: str) -> Action | None:
-    if memory.state in (state, "forgotten"):
-        return None
-    if state == "superseded":  # A revocation would also take its heir, and from a whole team.
-        if memory.state == "active":
-            return "expire"
-        if memory.scope == "team":
-            return None
-    return "forget" if state == "forgotten" else None if memory.state == "revoked" else "revoke"
-
-
 def _withdraw_again(client: Client) -> list[str]:
     """A backup is no way back for what was withdrawn or erased after it was made."""
-    withdrawn = withdrawals.memories(client.home)
+    withdrawn = withdrawals.entries(client.home)
     with transaction(client) as db:
         for project in projects.listed(db):
             erased_at = max(
@@ -108,8 +96,8 @@ def _withdraw_again(client: Client) -> list[str]:
     for id_, folder in folders.items():
         if not folder:
             continue
-        there, state = replace(client, cwd=folder), withdrawn[id_]
-        if action := _again(there.about_project(Show(id=id_), Dossier).memory, state):
+        there, state = replace(client, cwd=folder), withdrawn[id_].state
+        if action := withdrawals.again(there.about_project(Show(id=id_), Dossier).memory, state):
             reason = f"It was {state} before the backup was restored."
             again.append(there.govern(Govern(id=id_, action=action, reason=reason)).id)
     replace(client, cwd="/").status()
