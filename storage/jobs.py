@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from ..protocol.messages import Job
+from . import cursors
 from .statements import Statement
 
 _SOON_S = 5
+_CLOCK = "clock"  # A cursor: the time at which a job was last written.
 _COLUMNS = ", ".join(Job.__struct_fields__)
 
 
@@ -23,6 +25,23 @@ def any_due(db: sqlite3.Connection, now: float) -> bool:
     """Is one running or about to? One that waits after a failure, or for long, is not."""
     select = "SELECT 1 FROM jobs WHERE failures = 0 AND due_at < ? OR leased_until > ? LIMIT 1"
     return bool(db.execute(select, (now + _SOON_S, now)).fetchall())
+
+
+def clock_was_set_back(db: sqlite3.Connection, now: float) -> bool:
+    return now < cursors.read(db, _CLOCK).position
+
+
+def follow_the_clock(now: float) -> list[Statement]:
+    """If it was set back, so are the jobs. Or each would wait that much longer."""
+    return [
+        Statement(
+            "UPDATE jobs SET due_at = due_at - position + ?1,"
+            " leased_until = max(leased_until - position + ?1, 0)"
+            " FROM cursors WHERE consumer = ?2 AND position > ?1",
+            [(now, _CLOCK)],
+        ),
+        cursors.save(_CLOCK, cursors.Cursor(int(now))),
+    ]
 
 
 def save(job: Job) -> Statement:
