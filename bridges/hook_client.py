@@ -203,8 +203,12 @@ def _spool(home: str, id_: str, message: bytes) -> None:
             continue
     if size > LARGEST_SPOOL or len(names) >= MOST_SPOOLED:
         return _count_loss(home, "spool_full")
-    with open(f"{folder}/{id_}.new", "wb") as file:
-        file.write(message)
+    try:
+        with open(f"{folder}/{id_}.new", "wb") as file:
+            file.write(message)
+    except OSError:  # A counter could not grow either, but an empty file takes no room.
+        open(f"{folder}/{id_}.new", "wb").close()
+        return posix.rename(f"{folder}/{id_}.new", f"{folder}/{id_}.lost")
     return posix.rename(f"{folder}/{id_}.new", f"{folder}/{id_}.0")
 
 

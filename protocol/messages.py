@@ -280,6 +280,7 @@ class GetStatus(Struct, tag="get_status", frozen=True):
 LOSSES = {
     "too_large": "over 32 MiB",
     "spool_full": "while the spool was full",
+    "disk_full": "while the disk was full",
     "unreadable": "that could not be read",
     "damaged_wal": "or more, and any change made since, in a damaged WAL that is kept in backups/",
 }

@@ -6,6 +6,7 @@ that one which keeps crashing the gateway is found out, even if it takes the pro
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ..runtime.consumer import MOST_ATTEMPTS
 _WAITING = re.compile(r"[^.]+\.\d$")
 _UNFINISHED, _ABANDONED_AFTER_S = ".new", 60
 _ASIDE = ".aside"
+_UNWRITTEN = ".lost"  # An empty file, in place of an event for which the disk had no room.
 # These files grow by one byte for each loss, which needs no lock.
 _LOST, _UNREAD = "lost-", "unread-"
 
@@ -55,12 +57,16 @@ class Spool:
         aside.write_bytes(redact(aside.read_bytes()))
 
     def sweep(self, now: float) -> None:
-        """A hook that was killed as it wrote has left half an event, unredacted."""
-        for file in (self.folder / name for name in self._names() if name.endswith(_UNFINISHED)):
-            with suppress(FileNotFoundError):
-                if now - file.stat().st_mtime > _ABANDONED_AFTER_S:
-                    file.unlink()
-                    self.note_loss("unreadable")
+        """Count what hooks could not write. One that was killed has left half an event, raw."""
+        for name in self._names():
+            with suppress(OSError):  # The hook has finished meanwhile, or the disk is still full.
+                if name.endswith(_UNWRITTEN):
+                    self.note_loss("disk_full")
+                    (self.folder / name).unlink()
+                elif name.endswith(_UNFINISHED):
+                    if now - (self.folder / name).stat().st_mtime > _ABANDONED_AFTER_S:
+                        (self.folder / name).unlink()
+                        self.note_loss("unreadable")
 
     def count_set_aside(self) -> int:
         return sum(name.endswith(_ASIDE) for name in self._names())
@@ -72,7 +78,8 @@ class Spool:
                 counter.write(b".")
 
     def losses(self) -> dict[str, int]:
-        return self._counters(_LOST)
+        unswept = Counter(disk_full=sum(name.endswith(_UNWRITTEN) for name in self._names()))
+        return dict(Counter(self._counters(_LOST)) + unswept)
 
     def unreadable(self) -> dict[str, int]:
         return self._counters(_UNREAD)
