@@ -35,6 +35,10 @@ def _kill(trial):
         processes.kill(trial.lab, pid)
 
 
+def _copy(source, target):
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("run"), dirs_exist_ok=True)
+
+
 def _fill(file, room):
     with suppress(OSError), file.open("wb", buffering=0) as ballast:
         while ballast.write(bytes(2**20)):
@@ -45,13 +49,13 @@ def _fill(file, room):
 def full_disk(trial):
     lab, ledger = trial.lab, trial.ledger
     lab.stop()
-    shutil.copytree(lab.data, copy := lab.root / "copy")
+    _copy(lab.data, copy := lab.root / "copy")
     trial.losses.add("disk_full")
     trial.instead(
         "With no room even in the spool, an event is lost. Then `status` must count each of them."
     )
     with _mounted(lab.data, "-t", "tmpfs", "-o", "size=64m,mode=700", "tmpfs"):
-        shutil.copytree(copy, lab.data, dirs_exist_ok=True)
+        _copy(copy, lab.data)
         for room in trial.size([0, 20_000, 300_000], [20_000]):
             with trial.load.running():
                 trial.work()
@@ -63,13 +67,17 @@ def full_disk(trial):
                 trial.work()
             ledger.excuse(ledger.events[first:], "the disk was full")
             ballast.unlink()
-            happens(lambda: (status := trial.status()) and not status.pending)
+            is_settled = happens(lambda: (status := trial.status()) and not status.pending)
+            trial.expect(is_settled, "it does not go on by itself once there is room")
             lost = set(ledger.events[first:]) - recorded(trial.shop).keys()
             lost = {key for key in lost if key not in ledger.late}
             counted = trial.shop.status().lost.get("disk_full", 0)
             trial.expect(counted >= len(lost), f"{len(lost)} were lost, and {counted} counted")
             (lab.data / "spool/lost-disk_full").unlink(missing_ok=True)
             yield f"{room:,} bytes left"
+        lab.stop()
+        _copy(lab.data, copy)
+    _copy(copy, lab.data)  # The short form is checked only now.
 
 
 def size_limit(trial):
