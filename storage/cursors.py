@@ -25,6 +25,15 @@ def save(consumer: str, cursor: Cursor) -> Statement:
     return Statement("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?)", [(consumer, *cursor)])
 
 
+def take_back_attempt(consumer: str, before: Cursor) -> Statement:
+    """Unless it has moved the cursor after all."""
+    return Statement(
+        "UPDATE cursors SET attempts = ?3, suspect_until = ?4"
+        " WHERE consumer = ?1 AND position = ?2",
+        [(consumer, *before)],
+    )
+
+
 def set_aside(consumer: str, seq: int) -> Statement:
     return Statement("INSERT OR IGNORE INTO set_aside VALUES (?, ?)", [(consumer, seq)])
 

@@ -41,6 +41,7 @@ class Database:
     _loop: asyncio.AbstractEventLoop
     # Held while work that was cut off is tried again. If the process then dies, it is of that work.
     retrying: trio.Lock = field(default_factory=trio.Lock)
+    opened_at: float = field(default_factory=trio.current_time)
     _writing: trio.Lock = field(default_factory=trio.Lock)
     _idle: list[sqlite3.Connection] = field(default_factory=list[sqlite3.Connection])
 

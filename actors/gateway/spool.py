@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...storage.database import is_outage
-from ..runtime.consumer import MOST_ATTEMPTS
+from ..runtime.attempts import MOST_ATTEMPTS, is_blameless
 
 _WAITING = re.compile(r"[^.]+\.\d$")
 _UNFINISHED, _ABANDONED_AFTER_S = ".new", 60
@@ -45,8 +44,8 @@ class Spool:
         counted = file.rename(file.with_suffix(f".{attempts + 1}"))
         try:
             yield counted.read_bytes()
-        except Exception as error:
-            if is_outage(error):
+        except BaseException as error:
+            if is_blameless(error):
                 counted.rename(file)
             raise
         counted.unlink()
@@ -58,15 +57,15 @@ class Spool:
 
     def sweep(self, now: float) -> None:
         """Count what hooks could not write. One that was killed has left half an event, raw."""
-        for name in self._names():
+        for name in (name for name in self._names() if name.endswith((_UNWRITTEN, _UNFINISHED))):
+            file = self.folder / name
             with suppress(OSError):  # The hook has finished meanwhile, or the disk is still full.
                 if name.endswith(_UNWRITTEN):
                     self.note_loss("disk_full")
-                    (self.folder / name).unlink()
-                elif name.endswith(_UNFINISHED):
-                    if now - (self.folder / name).stat().st_mtime > _ABANDONED_AFTER_S:
-                        (self.folder / name).unlink()
-                        self.note_loss("unreadable")
+                    file.unlink()
+                elif now - file.stat().st_mtime > _ABANDONED_AFTER_S:
+                    file.unlink()
+                    self.note_loss("unreadable")
 
     def count_set_aside(self) -> int:
         return sum(name.endswith(_ASIDE) for name in self._names())

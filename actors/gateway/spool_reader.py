@@ -10,6 +10,7 @@ import trio
 from msgspec import DecodeError, msgpack
 
 from ...protocol.messages import Hook
+from ..runtime.attempts import retry
 from ..runtime.feed import Feed
 from .recorder import Recorded, Recorder
 
@@ -37,8 +38,9 @@ class SpoolReader:
         while True:
             self._woken = trio.Event()
             spool.sweep(self.feed.now())
-            for file in spool.waiting():
-                async with self.recorder.db.retrying if spool.attempts(file) else nullcontext():
+            for file in sorted(spool.waiting(), key=spool.attempts):  # A retry may have to wait.
+                attempts = spool.attempts(file)
+                async with retry(self.recorder.db, attempts) if attempts else nullcontext():
                     await self._drain(file)
             self._drained.set()
             self._drained = trio.Event()
@@ -46,7 +48,7 @@ class SpoolReader:
 
     async def _drain(self, file: Path) -> None:
         spool = self.recorder.spool
-        with trio.fail_after(self.hang_limit_s), spool.attempt(file) as data:
+        with spool.attempt(file) as data, trio.fail_after(self.hang_limit_s):
             if data is None:
                 self.feed.alert("set_aside", "gateway", f"{file.stem} keeps failing")
                 spool.redact_set_aside(file, self.recorder.redacted)

@@ -12,8 +12,9 @@ from msgspec import msgpack
 from ...protocol.messages import Wake
 from ...storage import cursors
 from ...storage.cursors import Cursor
-from ...storage.database import Database, is_outage
+from ...storage.database import Database
 from ...storage.statements import Statement
+from .attempts import MOST_ATTEMPTS, is_blameless, retry
 from .feed import Feed
 from .inbox import Inbox, Reply
 
@@ -21,7 +22,6 @@ M = TypeVar("M")
 
 wake_decoder = msgpack.Decoder(Wake)
 
-MOST_ATTEMPTS = 3
 _BATCH = 150
 
 
@@ -53,13 +53,13 @@ class Consumer:
         while True:
             self._woken = trio.Event()
             cursor = cursors.read(self.db.reader, self.inbox.name)
-            async with self.db.retrying if cursor.is_suspect else nullcontext():
-                with trio.fail_after(self.inbox.hang_limit_s):
-                    found = await self._advance(cursor)
+            async with retry(self.db, cursor.attempts) if cursor.is_suspect else nullcontext():
+                with trio.fail_after(self.inbox.hang_limit_s) as limit:
+                    found = await self._advance(cursor, limit)
             if not found:
                 await self._woken.wait()
 
-    async def _advance(self, cursor: Cursor) -> bool:
+    async def _advance(self, cursor: Cursor, limit: trio.CancelScope) -> bool:
         # After a crash, go through its batch one by one, to find the entry that is to blame.
         size = 1 if cursor.is_suspect else _BATCH
         if not (batch := self.entries_after(self.db.reader, cursor.position, size)):
@@ -73,9 +73,10 @@ class Consumer:
         await self.db.write([cursors.save(self.inbox.name, begun)])
         try:
             await self._commit(batch, done)
-        except sqlite3.Error as error:
-            if is_outage(error):
-                await self.db.write([cursors.save(self.inbox.name, cursor)])
+        except BaseException as error:
+            if is_blameless(error) and not limit.cancel_called:
+                with trio.CancelScope(shield=True):
+                    await self.db.write([cursors.take_back_attempt(self.inbox.name, cursor)])
             raise
         return True
 
