@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 WAIT_S = 1.5  # For the supervisor. What is left of the deadline is for the spool.
 DEADLINE_S = 1.9
+_GRACE_S = 0.1  # The last of it. A hook that was kept from running gets as much, to spool.
 LARGEST_PAYLOAD = 32 * 2**20
 LARGEST_SPOOL, MOST_SPOOLED = 128 * 2**20, 10_000
 RETRY_START_S = 10  # After a supervisor gave up, so that hooks do not each wait for another.
@@ -311,7 +312,7 @@ def main(home: str, arguments: list[str]) -> None:
             posix._exit(0)  # pyright: ignore[reportPrivateUsage]
 
     try:
-        call_after(DEADLINE_S, leave)
+        call_after(DEADLINE_S - _GRACE_S, lambda *_: call_after(_GRACE_S, leave))
         posix.umask(0o077)
         payload = _read_payload()
         if is_on:
