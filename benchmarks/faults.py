@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from tests import campaign
 from tests.campaign.disks import IN_NAMESPACE, NAMESPACE
+from tests.campaign.trial import Trial
 from tests.lab import Lab
 
 _KILLS, _KILLS_IF_SHORT = 1000, 4
@@ -22,6 +24,7 @@ def _arguments():
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(names))
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
     parser.add_argument("--short", action="store_true", help="as in CI: small, and not timed")
+    parser.add_argument("--untimed", action="store_true", help="for a busy machine")
     parser.add_argument("--kills", type=int, metavar="N", help=f"default: {_KILLS}")
     args = parser.parse_args()
     if unknown := set(args.scenarios) - set(names):
@@ -30,6 +33,7 @@ def _arguments():
         parser.error("--kills must be at least 1.")
     if sys.platform != "linux":
         parser.error("it needs Linux.")
+    args.untimed |= args.short
     args.scenarios = args.scenarios or names
     args.kills = args.kills or (_KILLS_IF_SHORT if args.short else _KILLS)
     return args
@@ -56,7 +60,8 @@ def main():
     args, began, failed = _arguments(), time.monotonic(), []
     if {"full-disk", "read-only"} & set(args.scenarios):
         _enter_a_namespace()
-    print(f"Seed {args.seed}." + " The short form does not judge deadlines." * args.short)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no lab is left running.
+    print(f"Seed {args.seed}." + " Deadlines are not judged." * args.untimed)
     root = Path(tempfile.mkdtemp(prefix="hardwon-faults-")).resolve()
     os.environ["HOME"] = str(root)  # This process may start a supervisor too.
 
@@ -68,7 +73,9 @@ def main():
     for name in dict.fromkeys(args.scenarios):
         (lab := lab_in(name)).copy_installation(installed)
         scenario = campaign.scenarios(args.kills)[name]
-        for step in campaign.run(scenario, lab.project(), args.seed, args.short):
+        for step in campaign.run(
+            scenario, Trial(lab.project(), args.seed, args.short, not args.untimed)
+        ):
             _report(name, step)
             failed += [name] * bool(step.violations)
         lab.close()

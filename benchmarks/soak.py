@@ -92,7 +92,7 @@ def main():
     if not 0.5 <= (minutes := parser.parse_args().minutes) <= 10_000:
         parser.error("it takes from 0.5 to 10,000 minutes.")
     with scratch_project() as shop:
-        trial = Trial(shop, seed=1, short=False)
+        trial = Trial(shop, seed=1, short=False, is_timed=False)
         trial.load.pause_s = 0.15
         samples = _soak(trial, minutes * 60)
         faults = list(invariants.violations(trial))

@@ -39,9 +39,9 @@ class Step(NamedTuple):
     is_skipped: bool = False
 
 
-def run(scenario, shop, seed, short):
+def run(scenario, trial):
     """Yields each step as it is checked. The short form checks once, at the end."""
-    trial, steps = Trial(shop, seed, short), []
+    steps = []
 
     def checked(name):
         found = list(invariants.violations(trial))
@@ -52,11 +52,11 @@ def run(scenario, shop, seed, short):
         trial.begin()
         for name in scenario(trial):
             steps.append(name)
-            if not short:
+            if not trial.short:
                 yield (step := checked(name))
                 if step.violations:
                     return  # The later steps would only find the same again.
-        if short:
+        if trial.short:
             yield checked(", ".join(steps))
     except Unfit as why:
         yield Step("", [], "", [str(why)], is_skipped=True)

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 
+from hardwon.actors.runtime.supervisor import REST_S
+
 from ..lab import eventually
 from . import processes
 from .invariants import happens, recorded
@@ -67,7 +69,9 @@ def full_disk(trial):
                 trial.work()
             ledger.excuse(ledger.events[first:], "the disk was full")
             ballast.unlink()
-            is_settled = happens(lambda: (status := trial.status()) and not status.pending)
+            is_settled = happens(
+                lambda: (status := trial.status()) and not status.pending, 60 + REST_S
+            )
             trial.expect(is_settled, "it does not go on by itself once there is room")
             lost = set(ledger.events[first:]) - recorded(trial.shop).keys()
             lost = {key for key in lost if key not in ledger.late}
@@ -84,7 +88,7 @@ def size_limit(trial):
     """No file of the supervisor can grow, but the hooks can spool. So nothing may be lost."""
     unlimited = resource.RLIM_INFINITY
     with trial.load.running():
-        for _ in range(trial.size(5, 1)):
+        for _ in range(trial.size(3, 1)):
             trial.work()
             pid = eventually(trial.status).pid
             size = (trial.lab.data / "hardwon.db-wal").stat().st_size

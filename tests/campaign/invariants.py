@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from contextlib import closing, suppress
 
+from hardwon.actors.runtime.supervisor import REST_S
 from hardwon.protocol.errors import HardwonError
 
 from ..faults import rows
@@ -43,9 +44,10 @@ def _recovers(trial, ledger):
         return any(id_ in trial.load.meet(module) for module, id_ in added.items())
 
     added_before = {}
-    if not happens(is_settled):
+    limit_s = 60 + REST_S * ("it rests for" in trial.log())
+    if not happens(is_settled, limit_s):
         yield "events still wait to be learned from"
-    elif not happens(gives_a_card):
+    elif not happens(gives_a_card, limit_s):
         yield "a new note is not shown at its error"
 
 

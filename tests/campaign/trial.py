@@ -13,11 +13,10 @@ class Unfit(Exception):
 
 
 class Trial:
-    def __init__(self, shop, seed, short):
+    def __init__(self, shop, seed, short, is_timed):
         self.shop, self.lab, self.short = shop, shop.lab, short
         self.random = random.Random(seed)
-        # The short form runs beside other tests, so it cannot be timed.
-        self.load = Load(shop, seed, is_timed=not short, pause_s=0.15 if short else 0.05)
+        self.load = Load(shop, seed, is_timed, pause_s=0.15 if short else 0.05)
         self.ledger = self.load.ledger
         self.losses = set()  # The causes that `status` may count.
         self.remarks = []
