@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from . import actors, clocks, damage, disks, invariants, kills, processes, versions
-from .trial import Trial, Unfit
+from .trial import Unfit
 
 
 def scenarios(kill_count):

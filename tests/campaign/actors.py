@@ -16,12 +16,10 @@ from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.events import Place
 from hardwon.protocol.messages import (
     ActorName,
-    AddNotes,
     Advance,
     GetStatus,
     ManageJobs,
     Nearest,
-    Note,
     Search,
     ToAdmin,
     ToCurator,
@@ -32,6 +30,7 @@ from hardwon.protocol.messages import (
     Wake,
 )
 from hardwon.protocol.news import News
+from hardwon.protocol.notes import AddNotes, Note
 from hardwon.protocol.tasks import SetGuard
 
 from .. import faults, ollama
