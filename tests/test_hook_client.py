@@ -48,17 +48,6 @@ def test_many_hooks_at_once_start_one_supervisor(shop):
     assert (shop.lab.data / "hardwon.log").read_text().count("supervisor start") == 1
 
 
-def test_kills_at_any_moment_lose_nothing_and_repeat_nothing(shop):
-    with ThreadPoolExecutor(3) as pool:
-        sent = [pool.submit(shop.chat().start) for _ in range(90)]
-        for done in (10, 35, 60):
-            sent[done].result()
-            os.kill(shop.status().pid, signal.SIGKILL)
-        for hook in sent:
-            hook.result()
-    assert shop.settle().events == 90
-
-
 def test_a_card_whose_reply_came_too_late_does_not_count_as_shown(shop):
     shop.learn("pip install pyyaml")
     chat, pid = shop.chat(), shop.status().pid

@@ -4,11 +4,14 @@ import os
 import shutil
 import signal
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import pytest
 import trio
 
+from hardwon.actors.gateway.spool import Spool
+from hardwon.actors.runtime.attempts import retry
 from hardwon.actors.runtime.feed import Feed
 from hardwon.actors.runtime.lifetime import Lifetime
 from hardwon.actors.runtime.supervisor import Child, Supervisor
@@ -82,6 +85,29 @@ async def test_the_idle_time_counts_from_the_last_request_and_waits_for_work(aut
         nursery.start_soon(request)
         await lifetime.wait(is_busy=lambda: trio.current_time() < 175)
     assert trio.current_time() == 175
+
+
+async def test_only_the_last_attempt_waits_for_the_process_to_settle(autojump_clock):
+    db, began = SimpleNamespace(opened_at=0, retrying=trio.Lock()), []
+    for attempts in (1, 2, 2):
+        async with retry(db, attempts):
+            began.append(trio.current_time())
+    assert began == [0, 2, 2]
+
+
+@pytest.mark.parametrize(("hang_limit_s", "left"), [(9, "1.0"), (1, "1.1")])
+async def test_an_attempt_counts_if_it_hangs_and_not_if_it_is_called_off(
+    autojump_clock, tmp_path, hang_limit_s, left
+):
+    (file := tmp_path / "1.0").touch()
+    with (
+        suppress(trio.TooSlowError),
+        trio.move_on_after(5),
+        Spool(tmp_path).attempt(file),
+        trio.fail_after(hang_limit_s),
+    ):
+        await trio.sleep_forever()
+    assert os.listdir(tmp_path) == [left]
 
 
 def has_ended(lab):
