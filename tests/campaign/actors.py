@@ -74,7 +74,7 @@ def _reach(trial, actor):
 def _strike(trial, actor, how):
     """Before or after it handles a request, or around its commit if it learns from events."""
     moments = ["asked", "answered"]
-    if actor in ("gateway", "capture", "curator") and not trial.short:
+    if actor in ("gateway", "capture", "curator"):
         moments += ["before", "after"]
     cause = (
         "its process ended" if actor == "encoder" else {"crash": "RuntimeError"}.get(how, "it hung")
@@ -83,7 +83,7 @@ def _strike(trial, actor, how):
     def restarts():
         return trial.log().count(f"{actor} restart: {cause}")
 
-    for when in trial.size(moments, [trial.random.choice(moments)]):
+    for when in trial.each(moments):
         before, on = restarts(), [faults.COMMITS[actor]] if when in ("before", "after") else []
         faults.describe(trial.shop, actor, on, how, when)
         is_back = happens(lambda before=before: (_reach(trial, actor), restarts() > before)[1])

@@ -39,7 +39,7 @@ def database(trial):
         " damage, the file must be kept, and a backup and all that was spooled must come through."
     )
     steps = [(p, r) for p in ("header", "events") for r in ("restore-backup", "doctor --fix")]
-    for number, (part, remedy) in enumerate(trial.size(steps, steps[:1])):
+    for number, (part, remedy) in enumerate(trial.each(steps)):
         _work(trial)
         lab.ok("backup", str(backup := lab.root / f"backup-{number}.db"))
         saved = _all_so_far(ledger) if remedy == "restore-backup" else set()
@@ -74,7 +74,7 @@ def wal(trial):
         "The commits behind the damage are lost. Then `status` must say so, the WAL must be kept,"
         " all before it must be whole, and what was revoked in it must stay so."
     )
-    for how in trial.size(["overwritten", "cut", "without its header"], ["overwritten"]):
+    for how in trial.each(["overwritten", "cut", "without its header"]):
         trial.load.add_notes(2)
         trial.shop.settle()
         lab.stop()  # So that all up to here is in the database itself.

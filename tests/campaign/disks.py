@@ -58,7 +58,7 @@ def full_disk(trial):
     )
     with _mounted(lab.data, "-t", "tmpfs", "-o", "size=64m,mode=700", "tmpfs"):
         _copy(copy, lab.data)
-        for room in trial.size([0, 20_000, 300_000], [20_000]):
+        for room in trial.each([20_000, 0, 300_000]):
             with trial.load.running():
                 trial.work()
                 first = len(ledger.events)

@@ -95,7 +95,7 @@ def _events(trial, ledger):
     ledger.lost = {key: ledger.excused[key] for key in missing if key in ledger.excused}
     if lost := [key for key in missing if key not in ledger.lost]:
         yield f"{len(lost)} acknowledged events are missing, such as {lost[0]}"
-    if doubled := [key for key, times in found.items() if times > 1]:
+    if doubled := [key for key in ledger.events if found[key] > 1]:
         yield f"{len(doubled)} events are there more than once, such as {doubled[0]}"
     if conflicted := rows(trial.shop, "SELECT call FROM events WHERE conflicted"):
         yield f"{len(conflicted)} events were taken to contradict themselves"

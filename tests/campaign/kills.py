@@ -54,7 +54,7 @@ def freeze(trial):
 
 def own_process(trial):
     actors = get_args(get_args(Actors)[0])
-    for actor in trial.size(actors, [trial.random.choice(actors)]):
+    for actor in trial.each(actors):
         trial.lab.configure(f'own_process = ["{actor}"]')
         with trial.load.running():
             for _ in range(trial.size(6, 1)):

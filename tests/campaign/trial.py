@@ -15,7 +15,7 @@ class Unfit(Exception):
 class Trial:
     def __init__(self, shop, seed, short, is_timed):
         self.shop, self.lab, self.short = shop, shop.lab, short
-        self.random = random.Random(seed)
+        self._seed, self.random = seed, random.Random(seed)
         self.load = Load(shop, seed, is_timed, pause_s=0.15 if short else 0.05)
         self.ledger = self.load.ledger
         self.losses = set()  # The causes that `status` may count.
@@ -29,6 +29,10 @@ class Trial:
 
     def size(self, full, short):
         return short if self.short else full
+
+    def each(self, variants):
+        """The short form has one of them. Successive seeds go through all."""
+        return self.size(variants, [variants[(self._seed - 1) % len(variants)]])
 
     def work(self):
         """Let the load go on for a while."""
