@@ -4,7 +4,7 @@ from ..faults import rows
 from . import processes
 from .invariants import happens
 
-_PAGE, _WAL_HEADER = 4096, 32
+_WAL_HEADER = 32
 
 
 def _overwrite(trial, file, start, length):
@@ -46,8 +46,9 @@ def database(trial):
         _revoke_a_note(trial)
         lab.stop()
         ((page,),) = rows(trial.shop, "SELECT rootpage FROM sqlite_schema WHERE name = 'events'")
-        start = 0 if part == "header" else (page - 1) * _PAGE
-        _overwrite(trial, file, start, _PAGE)
+        ((size,),) = rows(trial.shop, "PRAGMA page_size")
+        start = 0 if part == "header" else (page - 1) * size
+        _overwrite(trial, file, start, size)
         damaged, before = file.read_bytes(), _all_so_far(ledger)
         _work(trial)
         said = trial.said_by("status")
@@ -60,7 +61,7 @@ def database(trial):
         ledger.excuse(before - saved, "only the damaged database held it")
         arguments = ["restore-backup", str(backup)] if saved else ["doctor", "--fix"]
         trial.said_by(*arguments)
-        spot = slice(start, start + _PAGE)
+        spot = slice(start, start + size)
         trial.expect(damaged[spot] in [each[spot] for each in _kept(trial)], "it was not kept")
         _work(trial)
         yield f"its {part}, then {remedy}"
