@@ -113,7 +113,7 @@ def test_with_capture_hung_cards_still_come(shop):
     assert shop.status().pending > 0
 
 
-@pytest.mark.parametrize("actor", ["retrieval", "capture", "curator"])
+@pytest.mark.parametrize("actor", ["retrieval", "curator"])  # The campaign has capture.
 def test_an_actor_runs_in_a_process_of_its_own(shop, actor):
     shop.lab.configure(f'own_process = ["{actor}"]')
     with shop.tail() as feed:

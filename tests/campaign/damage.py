@@ -81,6 +81,7 @@ def wal(trial):
         lab.stop()  # So that all up to here is in the database itself.
         saved = _all_so_far(ledger)
         _work(trial)
+        trial.shop.settle()
         sound = file.stat().st_size
         _revoke_a_note(trial)
         processes.kill(lab, trial.shop.status().pid)

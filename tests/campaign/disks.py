@@ -15,6 +15,7 @@ from .trial import Unfit
 
 NAMESPACE = ["unshare", "--user", "--map-root-user", "--mount"]
 IN_NAMESPACE = "HARDWON_FAULTS_IN_NAMESPACE"
+_FAILED_WRITE = "gateway failed: disk I/O error"
 
 
 def _mount(*arguments):
@@ -93,12 +94,13 @@ def size_limit(trial):
             pid = eventually(trial.status).pid
             size = (trial.lab.data / "hardwon.db-wal").stat().st_size
             limit = size + trial.random.randrange(60_000)
+            before = trial.log().count(_FAILED_WRITE)
             resource.prlimit(pid, resource.RLIMIT_FSIZE, (limit, unlimited))
-            happens(lambda: trial.lab.spooled())
+            is_met = happens(lambda before=before: trial.log().count(_FAILED_WRITE) > before)
+            trial.expect(is_met, "the limit was never met")
             trial.work()
             with suppress(ProcessLookupError):
                 resource.prlimit(pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-    trial.expect("disk I/O error" in trial.log(), "the limit was never met")
     yield ""
 
 
