@@ -21,9 +21,13 @@ class Ollama(BaseHTTPRequestHandler):
         pass
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # A flooded encoder asks for many at once.
+
+
 @contextmanager
 def running():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Ollama) as server:
+    with _Server(("127.0.0.1", 0), Ollama) as server:
         server.status, server.may_answer = 200, threading.Event()
         server.handle_error = lambda *_: None
         server.may_answer.set()

@@ -64,6 +64,15 @@ def _all_actors(trial, settings=""):
         yield
 
 
+def _in_turn(trial, actors, stage):
+    for group in trial.size([[actor] for actor in actors], [actors]):
+        with trial.load.running():
+            for actor in group:
+                stage(actor)
+            trial.work()
+        yield ", ".join(group)
+
+
 def _reach(trial, actor):
     with suppress(HardwonError, OSError):
         client = Client(trial.lab.data, str(trial.shop.path))
@@ -95,12 +104,7 @@ def _faults(trial, how, actors):
     with _all_actors(trial, "hang_limit_s = 1" * (how == "hang")):
         faults.describe(trial.shop, "", [], how, "never", times=0)
         faults.make_faulty(trial.shop)
-        for actor in actors:
-            with trial.load.running():
-                _strike(trial, actor, how)
-                if not trial.short:
-                    trial.work()
-            yield actor
+        yield from _in_turn(trial, actors, lambda actor: _strike(trial, actor, how))
 
 
 def crashes(trial):
@@ -155,6 +159,8 @@ def _flood(trial, actor):
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         replies = list(pool.map(send, range(trial.size(3000, _AT_ONCE))))
     refusals = {reply for reply in replies if reply[:1] != b"+"}
+    if not trial.load.is_timed:  # The scripted model has a deadline too.
+        refusals = {reply for reply in refusals if not reply.startswith(b"-Ollama does not answer")}
     trial.expect(not refusals, f"the {actor} refused requests: {refusals}")
     trial.expect(trial.shop.status().pid == status.pid, "the supervisor did not outlive the flood")
 
@@ -162,7 +168,4 @@ def _flood(trial, actor):
 def floods(trial):
     """With one actor in its own process, each inbox is a socket in the lab's folder."""
     with _all_actors(trial, 'own_process = ["guard"]\n' + "hang_limit_s = 100" * trial.short):
-        for actor in ACTORS:
-            with trial.load.running():
-                _flood(trial, actor)
-            yield actor
+        yield from _in_turn(trial, ACTORS, lambda actor: _flood(trial, actor))

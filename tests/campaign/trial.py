@@ -16,7 +16,7 @@ class Trial:
     def __init__(self, shop, seed, short, is_timed):
         self.shop, self.lab, self.short = shop, shop.lab, short
         self._seed, self.random = seed, random.Random(seed)
-        self.load = Load(shop, seed, is_timed, pause_s=0.15 if short else 0.05)
+        self.load = Load(shop, seed, is_timed, pause_s=0.25 if short else 0.05)
         self.ledger = self.load.ledger
         self.losses = set()  # The causes that `status` may count.
         self.remarks = []
