@@ -1,5 +1,9 @@
 """The database, its WAL and files in the spool are damaged, while no supervisor runs."""
 
+import time
+
+from hardwon.bridges import hook_client
+
 from ..faults import rows
 from . import processes
 from .invariants import happens
@@ -113,17 +117,23 @@ def spool(trial):
     ]
     lab.stop()
     (launcher := lab.data / "launcher").rename(away := lab.root / "launcher")
+    damaged = set()
     for damage in damages:
         trial.load.chat().start()
         before, chat = set(lab.spooled()), trial.load.chat()
         chat.start()
         for file in set(lab.spooled()) - before:
+            damaged.add(file)
             file.write_bytes(damage(file.read_bytes()))
         ledger.excuse(chat.keys, "its file was damaged")
+    sound = [file.read_bytes() for file in lab.spooled() if file not in damaged]
     away.rename(launcher)
     _work(trial)
     happens(lambda: not lab.spooled())
     counted = trial.shop.status().lost.get("unreadable", 0)
+    for message in sound:  # As if each had reached the supervisor too, just before its deadline.
+        deadline = time.monotonic() + 60
+        hook_client.exchange(hook_client.connect(str(lab.data), deadline, list), message, deadline)
     is_right = len(damages) - len(ledger.late) <= counted <= len(damages)
     trial.expect(is_right, f"{len(damages)} were damaged, and {counted} counted")
     yield ""
