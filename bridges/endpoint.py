@@ -15,7 +15,7 @@ from ..protocol.provider import LARGEST_REPLY, Access, Answer, Inquiry, Usage
 from ..protocol.text import without_lone_surrogates
 from .addresses import is_base_url, is_loopback, proxy_for
 from .answers import CUT_SHORT, Report, Tokens, is_refusal, judge, other_model, without_reply
-from .payloads import decode
+from .hooks.payloads import decode
 
 _KEY = "OPENAI_API_KEY"
 _CONNECTING_S = 10
@@ -166,11 +166,8 @@ def _read(status: int, body: str, inquiry: Inquiry) -> Report:
             refused=refused,
             began=not refused,
         )
-    message, finish, model = (
-        said.choices[0].message,
-        said.choices[0].finish_reason,
-        said.model or "",
-    )
+    message, finish = said.choices[0].message, said.choices[0].finish_reason
+    model = said.model or ""
     error = {"length": CUT_SHORT, "content_filter": "a filter cut the reply"}.get(finish or "")
     return Report(
         reply=None if error else message.content,

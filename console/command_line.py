@@ -67,15 +67,16 @@ def _add_notices(args: Namespace) -> None:
             complain(fault.in_words(home / "config.toml"))
     is_for_news = not (args.json or args.command in _NOT_FOR_NEWS or run_by_agent())
     if is_for_news and (home / "updates.json").exists():
-        from .updates import tell_and_look
+        from .install.update_check import tell_and_look
 
         tell_and_look(home)
 
 
 def _drop_what_cannot_be_written() -> None:
     """Or Python would try once more as it exits, and complain."""
-    try:
-        if sys.stdout and not sys.stdout.closed:
-            sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            if stream and not stream.closed:
+                stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

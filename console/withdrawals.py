@@ -27,7 +27,7 @@ def note(home: Path, receipt: Receipt) -> None:
 
 
 def note_states(home: Path, states: Mapping[str, State]) -> None:
-    """Those that teammates have decided."""
+    """Those that come with no receipt: from teammates, or from a rollback."""
     lasting = ("revoked", "superseded", "forgotten", "active")
     if entries := [Entry(i, state, time.time()) for i, state in states.items() if state in lasting]:
         _append(home, entries)
@@ -51,7 +51,9 @@ def again(memory: Memory, state: str) -> Action | None:
             return "expire"
         if memory.scope == "team":
             return None
-    return "forget" if state == "forgotten" else None if memory.state == "revoked" else "revoke"
+    if state == "forgotten":
+        return "forget"
+    return None if memory.state == "revoked" else "revoke"
 
 
 def erased_at(home: Path, root: str) -> float:

@@ -7,10 +7,10 @@ from msgspec import Struct
 from ...protocol.bridge import Settings
 from ...protocol.worker import Assignment, Launch, Service
 from ..headless import Headless
-from ..headless.texts import records
-from ..headless.working import Working, leaves, logins, matching, table, variables
-from ..hook_settings import our_hooks
-from ..settings_files import Draft
+from ..headless.texts import model_option, records
+from ..headless.working import HostWorker, leaves, logins, matching, table, variables
+from ..settings.files import Draft
+from ..settings.hook_groups import our_hooks
 from . import BRIDGE
 from .headless import PROVIDER
 from .trust import hash_of, key_of
@@ -37,7 +37,7 @@ class _Record(Struct):
     item: _Item
 
 
-class Codex(Working):
+class Codex(HostWorker):
     provider: Headless = PROVIDER
     login_advice: str = (
         "Set CODEX_API_KEY, or run `codex login` so that it writes auth.json; a login in the "
@@ -45,8 +45,7 @@ class Codex(Working):
     )
 
     def service(self, model: str) -> Service:
-        theirs: Settings = {}
-        Draft().edit_toml(BRIDGE.folder() / "config.toml", theirs.update)
+        theirs = Draft().read_toml(BRIDGE.folder() / "config.toml")
         settings, name = matching(theirs, *_CARRIED), str(theirs.get("model_provider"))
         if chosen := table(theirs, "model_providers", name):
             settings["model_providers"] = {name: chosen}
@@ -75,8 +74,7 @@ class Codex(Working):
         draft.edit_toml(folder / "config.toml", lambda config: config.update(settings))
         draft.commit()
         sandbox = "workspace-write" if assignment.is_sandboxed else "danger-full-access"
-        model = [f"--model={assignment.model}"] * bool(assignment.model)
-        arguments = ["exec", "--json", f"--sandbox={sandbox}", *model, "-"]
+        arguments = ["exec", "--json", f"--sandbox={sandbox}", *model_option(assignment.model), "-"]
         return Launch(arguments, {}, assignment.prompt)
 
     def count_calls(self, out: bytearray) -> int:

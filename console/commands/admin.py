@@ -10,22 +10,22 @@ from ...protocol.admin import (
     AdminStatus,
     DisableAdmin,
     EnableAdmin,
-    GetAdminStatus,
     Preview,
     RetryAdmin,
-    ReviewBatch,
     Reviewer,
     RunAdmin,
     Terms,
 )
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.messages import Job, ManageJobs
 from ...protocol.settings import load_settings
 from ...protocol.spelling import none_of
-from .. import admin_views, installation
+from ..admin import views
+from ..admin.requests import order, read_status
+from ..admin.reviewers import reviewer_from, terms_from
+from ..asking import confirmed, require_yes
 from ..client import Client
-from ..output import confirmed, report, say
-from ..reviewers import reviewer_from, terms_from
+from ..install.sites import installed
+from ..output import report, say
 
 _POLL_S = 0.2
 _OF_ENABLE = ("provider", "endpoint", "model", *Terms.__struct_fields__)
@@ -55,7 +55,7 @@ def admin(args: Namespace) -> None:
         case _:
             pass
     status = follow(args, client) if args.verb in ("run", "retry") else read_status(client)
-    report(args, status, *admin_views.status(status))
+    report(args, status, *views.status(status))
 
 
 def _check_usage(args: Namespace) -> None:
@@ -70,17 +70,6 @@ def _check_usage(args: Namespace) -> None:
         args.usage_error(none_of(unknown[0], hosts) if hosts else "too many words")
 
 
-def order(
-    client: Client, request: EnableAdmin | DisableAdmin | RunAdmin | RetryAdmin | ReviewBatch
-) -> None:
-    client.about_project(request, list[Preview])
-    client.about_project(ManageJobs(action="run", kind="review"), list[Job])
-
-
-def read_status(client: Client) -> AdminStatus:
-    return client.about_project(GetAdminStatus(), AdminStatus)
-
-
 def follow(args: Namespace, client: Client) -> AdminStatus:
     """Until nothing more is sent for now."""
     said = ""
@@ -93,14 +82,14 @@ def follow(args: Namespace, client: Client) -> AdminStatus:
 
 
 def show_previews(args: Namespace, previews: list[Preview]) -> None:
-    lines = [line for preview in previews for line in admin_views.preview(preview)]
+    lines = [line for preview in previews for line in views.preview(preview)]
     report(args, {"calls": previews}, *(lines or ["There is no new evidence to send."]))
 
 
 def _enabling(args: Namespace, client: Client) -> EnableAdmin:
     status, given = read_status(client), load_settings(client.home).admin_environment
     policy = status.policy
-    hosts = args.names or [*policy.reviewers] or [s.host for s in installation.sites(client.home)]
+    hosts = args.names or [*policy.reviewers] or [s.host for s in installed(client.home)]
     if not hosts:
         raise HardwonError("Hardwon is installed in no host. Run `hardwon install`, or name one.")
     reviewers: dict[str, Reviewer] = {}
@@ -113,9 +102,8 @@ def _enabling(args: Namespace, client: Client) -> EnableAdmin:
             )
     terms = terms_from(args, policy.terms)
     if not args.yes:
-        say(args, *admin_views.consent(reviewers, terms, status.cap))
-        if not confirmed(args, "Allow that?"):
-            raise HardwonError("Nothing was changed. To go ahead, add --yes.")
+        say(args, *views.consent(reviewers, terms, status.cap))
+        require_yes(args, "Allow that?")
         if args.publish is None and not policy.reviewers:
             terms = replace(terms, publish=bool(confirmed(args, _TIERS)))
     return EnableAdmin(reviewers=reviewers, terms=terms)

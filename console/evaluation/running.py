@@ -72,16 +72,14 @@ def pending(frozen: Frozen, attempts: Sequence[Attempt]) -> list[Slot]:
 
 def _compile_our_parts() -> None:
     """Some installers leave that to the first use. Confined runs would each pay for it anew."""
-    modules = ("mcp", "hardwon.bridges.mcp.server", "hardwon.console.commands.hosts")
+    modules = ("mcp", "hardwon.bridges.mcp.server", "hardwon.console.commands.install")
     if not all(spec and os.path.exists(spec.cached or "") for spec in map(find_spec, modules)):
         subprocess.run([sys.executable, "-I", "-c", f"import {', '.join(modules)}"], check=False)
 
 
 def run_pending(folder: Folder, frozen: Frozen, agent: Agent, tokens: int) -> Iterator[Attempt]:
-    runner, attempts = (
-        Runner(folder, frozen, agent, Redactor(load_rules())),
-        folder.attempts(frozen),
-    )
+    runner = Runner(folder, frozen, agent, Redactor(load_rules()))
+    attempts = folder.attempts(frozen)
     for left in (each for each in attempts if each.scratch):
         runner.tidy(left, Scratch(Path(left.scratch)))
     if frozen.terms.host:

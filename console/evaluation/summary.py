@@ -55,7 +55,8 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
     runs = [each for each in attempts if each.counts]
     cut_off = [each for each in attempts if not each.counts]
     synthetic = why_synthetic(frozen, attempts)
-    no_claim = [*[f"SYNTHETIC: {synthetic}"] * bool(synthetic), *_flaws(frozen, runs)]
+    no_claim = [f"SYNTHETIC: {synthetic}"] if synthetic else []
+    no_claim += _flaws(frozen, runs)
     comparisons = {
         name: compare(frozen, runs, measure, not no_claim) for name, measure in MEASURES.items()
     }
@@ -66,7 +67,7 @@ def summarise(frozen: Frozen, attempts: Sequence[Attempt]) -> Report:
         else _verdict(comparisons),
         no_claim=no_claim,
         notes=notes_on(frozen, runs, cut_off, comparisons),
-        planned=2 * len(frozen.tasks) * frozen.terms.repeats,
+        planned=2 * frozen.pairs,
         arms={arm: _totals([run for run in runs if run.arm == arm]) for arm in ARMS},
         comparisons=comparisons,
         retrieval=_retrieval(runs),
@@ -88,11 +89,11 @@ def why_synthetic(frozen: Frozen, attempts: Sequence[Attempt] = ()) -> str:
         return ""
     if frozen.subject.is_local:
         return "The model is served on this machine, and was not frozen with --real-model."
-    return "A command did the work, and was not frozen with --real-model." * bool(terms.command)
+    return "A command did the work, and was not frozen with --real-model." if terms.command else ""
 
 
 def _flaws(frozen: Frozen, runs: Sequence[Attempt]) -> list[str]:
-    pairs, models = len(frozen.tasks) * frozen.terms.repeats, {run.model for run in runs} - {""}
+    pairs, models = frozen.pairs, {run.model for run in runs} - {""}
     unheard = sum(run.arm == "with" and not run.events for run in runs)
     flaws = {
         f"Only {count_pairs(runs)} of {count(pairs, 'pair')} are done.": count_pairs(runs) < pairs,

@@ -10,7 +10,7 @@ ID = "its beginning is enough"
 
 
 def add_to(commands: Commands) -> None:
-    search = commands.add("search", "reading.search", "search this project's memory")
+    search = commands.add("search", "search.search", "search this project's memory")
     search.add_argument(
         "query", nargs="+", type=text, metavar="QUERY", help="any text, such as an error"
     )
@@ -40,12 +40,12 @@ def add_to(commands: Commands) -> None:
         "--file", type=text, default="", metavar="PATH", help="only those that name it"
     )
 
-    show = commands.add("show", "reading.show", "show a memory with its sources and history")
+    show = commands.add("show", "search.show", "show a memory with its sources and history")
     show.add_argument("id", type=name, metavar="ID", help=ID)
     show.takes_ids("id", "mp")
 
     why = commands.add("why", "why.why", "explain the last injection or silence, or try a prompt")
-    why.add_argument("text", nargs="*", type=text, metavar="TEXT")
+    why.add_argument("text", nargs="*", type=text, metavar="TEXT", help="the prompt to try")
 
     stumbles = commands.add(
         "stumbles", "stumbles.stumbles", "rank what agents trip over again and again"
@@ -58,7 +58,7 @@ def add_to(commands: Commands) -> None:
     )
 
     remember = commands.add("remember", "notes.remember", "store a note of your own")
-    remember.add_argument("text", type=text, metavar="TEXT")
+    remember.add_argument("text", type=text, metavar="TEXT", help="the note")
     remember.add_argument(
         "--when", type=text, default="", metavar="CONDITION", help="when the note applies"
     )

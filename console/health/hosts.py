@@ -11,15 +11,15 @@ from pathlib import Path
 from msgspec import json
 
 from ...bridges.hosts import HOSTS
-from ...bridges.settings_files import Draft
+from ...bridges.settings.files import Draft
 from ...protocol.errors import HardwonError
 from ...protocol.messages import PROBE, Status
 from ...protocol.text import ago, count, one_line
 from ...storage import upkeep
-from .. import installation
 from ..home import database_file
-from ..hook_command import install_client, is_client_in_place, setup_for
-from ..installation import Site
+from ..install import installation
+from ..install.hook_command import install_client, is_client_in_place, setup_for
+from ..install.sites import Site, installed
 from ..maintenance import read_only
 from . import Finding, advice, fault, ok
 
@@ -33,7 +33,7 @@ _HELLO = {
 
 def examine(home: Path, status: Status | None) -> Iterator[Finding]:
     """With no `status` there is no supervisor, and so no hook could answer."""
-    if not (sites := installation.sites(home)):
+    if not (sites := installed(home)):
         yield advice("hosts", "Hardwon is installed in no host", "Run `hardwon install`.")
         return
     if not is_client_in_place(home):
@@ -80,19 +80,21 @@ def _connection(home: Path, site: Site, status: Status) -> Iterator[Finding]:
         yield advice(
             site.host, text, "hardwon.log has the cause. A newer Hardwon may know the form."
         )
+    checkout = site.root or Path(status.root)
+    distrust = bridge.why_untrusted(Draft(), site.root, checkout) if program else ""
     if not program:
         yield advice(
             site.host,
             f"{site}: `{bridge.program}` is not on PATH",
             "If you use only its app, all is well.",
         )
-    elif remedy := bridge.why_untrusted(Draft(), site.root, site.root or Path(status.root)):
-        yield fault(site.host, f"{site}: it will not run the hooks here", remedy)
+    elif distrust:
+        yield fault(site.host, f"{site}: it will not run the hooks here", distrust)
     with read_only(database_file(home)) as db:
         last = upkeep.last_event_at(db, site.host)
     if last:
         yield ok(site.host, f"{site}: its last event came {ago(time.time() - last)}")
-    elif program:
+    elif program and not distrust:
         yield advice(site.host, f"{site}: no event has come yet", bridge.after_install)
 
 
