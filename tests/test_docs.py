@@ -20,7 +20,6 @@ ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
 ENGLISH, CHINESE = ROOT / "README.md", ROOT / "README.zh-CN.md"
 PAGES = [ENGLISH, CHINESE, *sorted(DOCS.glob("*.md"))]
-TO_COME = {DOCS / "faults.md", DOCS / "limits.md"}
 PARSERS = commands_of().parsers
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -78,7 +77,7 @@ def test_each_link_and_anchor_resolves(page):
         path, _, anchor = link.partition("#")
         target = (page.parent / path).resolve() if path else page
         if not target.exists():
-            return target in TO_COME
+            return False
         return not anchor or anchor in anchors(target)
 
     assert [link for link in links(page) if "://" not in link and not resolves(link)] == []

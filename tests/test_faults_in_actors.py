@@ -2,6 +2,7 @@
 
 import os
 import signal
+from itertools import product
 
 import pytest
 
@@ -24,9 +25,14 @@ def told(feed, kind, actor=None):
     return [item for item in feed() if item["kind"] == kind and item.get("actor") == actor]
 
 
-@pytest.mark.parametrize("how", ["crash", "hang", "kill"])
-@pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("actor", ["gateway", "capture", "curator", "retrieval", "notifier"])
+@pytest.mark.parametrize(
+    ("actor", "when", "how"),
+    [
+        *product(["gateway", "capture", "curator"], ["before", "after"], ["crash", "hang", "kill"]),
+        # These have no commit to lose, and the campaign crashes and kills them.
+        *product(["retrieval", "notifier"], ["before"], ["hang"]),
+    ],
+)
 def test_a_fault_around_a_commit_loses_and_doubles_nothing(shop, actor, when, how):
     plant(shop, actor, "yaml", how, when)
     with shop.tail() as feed:
@@ -107,7 +113,7 @@ def test_with_capture_hung_cards_still_come(shop):
     assert shop.status().pending > 0
 
 
-@pytest.mark.parametrize("actor", ["retrieval", "capture", "curator"])
+@pytest.mark.parametrize("actor", ["retrieval", "curator"])  # The campaign has capture.
 def test_an_actor_runs_in_a_process_of_its_own(shop, actor):
     shop.lab.configure(f'own_process = ["{actor}"]')
     with shop.tail() as feed:

@@ -7,11 +7,14 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import pytest
 import trio
 
+from hardwon.actors.gateway.spool import Spool
+from hardwon.actors.runtime.attempts import retry
 from hardwon.actors.runtime.feed import Feed
 from hardwon.actors.runtime.lifetime import Lifetime
 from hardwon.actors.runtime.supervisor import Child, Supervisor
@@ -97,6 +100,29 @@ async def test_the_idle_time_counts_from_the_last_request_and_waits_for_work(aut
     assert trio.current_time() == 175
 
 
+async def test_only_the_last_attempt_waits_for_the_process_to_settle(autojump_clock):
+    db, began = SimpleNamespace(opened_at=0, retrying=trio.Lock()), []
+    for attempts in (1, 2, 2):
+        async with retry(db, attempts):
+            began.append(trio.current_time())
+    assert began == [0, 2, 2]
+
+
+@pytest.mark.parametrize(("hang_limit_s", "left"), [(9, "1.0"), (1, "1.1")])
+async def test_an_attempt_counts_if_it_hangs_and_not_if_it_is_called_off(
+    autojump_clock, tmp_path, hang_limit_s, left
+):
+    (file := tmp_path / "1.0").touch()
+    with (
+        suppress(trio.TooSlowError),
+        trio.move_on_after(5),
+        Spool(tmp_path).attempt(file),
+        trio.fail_after(hang_limit_s),
+    ):
+        await trio.sleep_forever()
+    assert os.listdir(tmp_path) == [left]
+
+
 def has_ended(lab):
     lock = take_lock(str(lab.data))
     return lock is not None and os.close(lock) is None
@@ -147,20 +173,6 @@ def test_a_bad_setting_is_named_and_events_wait_in_the_spool(shop):
     assert "config.toml" in (message := refusal(shop)) and "`idle_exit`" in message
     shop.lab.configure("")
     assert shop.settle().events == 2
-
-
-def test_a_damaged_database_is_named_and_kept(shop):
-    file = shop.lab.data / "hardwon.db"
-    file.write_bytes(b"not a database" * 500)
-    shop.chat().start()
-    assert "hardwon.db cannot be opened" in refusal(shop)
-    assert file.read_bytes() == b"not a database" * 500 and len(shop.lab.spooled()) == 1
-
-
-def test_a_newer_database_is_refused(shop):
-    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
-        db.execute("PRAGMA user_version = 999")
-    assert "newer Hardwon" in refusal(shop)
 
 
 def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from msgspec import msgpack
 
 from ...protocol.messages import Hook
 from ...protocol.wire import UNREADABLE
+from ..runtime.attempts import retry
 from ..runtime.feed import Feed
 from .recorder import Recorded, Recorder
 
@@ -39,8 +40,9 @@ class SpoolReader:
         while True:
             self._woken = trio.Event()
             spool.sweep(self.feed.now())
-            for file in spool.waiting():
-                async with self.recorder.db.retrying if spool.attempts(file) else nullcontext():
+            for file in sorted(spool.waiting(), key=spool.attempts):  # A retry may have to wait.
+                attempts = spool.attempts(file)
+                async with retry(self.recorder.db, attempts) if attempts else nullcontext():
                     await self._drain(file)
             self._drained.set()
             self._drained = trio.Event()
@@ -48,7 +50,7 @@ class SpoolReader:
 
     async def _drain(self, file: Path) -> None:
         spool = self.recorder.spool
-        with trio.fail_after(self.hang_limit_s), spool.attempt(file) as data:
+        with spool.attempt(file) as data, trio.fail_after(self.hang_limit_s):
             if data is None:
                 self.feed.alert("set_aside", "gateway", f"{file.stem} keeps failing")
                 spool.redact_set_aside(file, self.recorder.redacted)
