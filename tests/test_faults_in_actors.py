@@ -2,7 +2,6 @@
 
 import os
 import signal
-from itertools import product
 
 import pytest
 
@@ -25,14 +24,9 @@ def told(feed, kind, actor=None):
     return [item for item in feed() if item["kind"] == kind and item.get("actor") == actor]
 
 
-@pytest.mark.parametrize(
-    ("actor", "when", "how"),
-    [
-        *product(["gateway", "capture", "curator"], ["before", "after"], ["crash", "hang", "kill"]),
-        # These have no commit to lose, and the campaign crashes and kills them.
-        *product(["retrieval", "notifier"], ["before"], ["hang"]),
-    ],
-)
+@pytest.mark.parametrize("how", ["crash", "hang", "kill"])
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("actor", ["gateway", "capture", "curator", "retrieval", "notifier"])
 def test_a_fault_around_a_commit_loses_and_doubles_nothing(shop, actor, when, how):
     plant(shop, actor, "yaml", how, when)
     with shop.tail() as feed:

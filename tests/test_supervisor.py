@@ -175,6 +175,20 @@ def test_a_bad_setting_is_named_and_events_wait_in_the_spool(shop):
     assert shop.settle().events == 2
 
 
+def test_a_damaged_database_is_named_and_kept(shop):
+    file = shop.lab.data / "hardwon.db"
+    file.write_bytes(b"not a database" * 500)
+    shop.chat().start()
+    assert "hardwon.db cannot be opened" in refusal(shop)
+    assert file.read_bytes() == b"not a database" * 500 and len(shop.lab.spooled()) == 1
+
+
+def test_a_newer_database_is_refused(shop):
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
+        db.execute("PRAGMA user_version = 999")
+    assert "newer Hardwon" in refusal(shop)
+
+
 def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkeypatch):
     def migrate(*later):
         steps = [migrations.MIGRATIONS[0], *(step_in(tmp_path, sql) for sql in later)]
