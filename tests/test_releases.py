@@ -288,6 +288,6 @@ def test_from_a_release_to_a_rollback_and_forward_again(shop):
     assert ids(shop.meet()) == [fix]
 
     shop.cli("release", "rollback", "last", "--yes")
-    assert npm not in withdrawals.memories(shop.lab.data)
+    assert npm not in withdrawals.entries(shop.lab.data)
     shop.learn("pip install pyyaml")  # It was not judged wrong, so it can be learned again.
     assert ids(shop.meet()) == [fix]
