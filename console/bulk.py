@@ -13,17 +13,17 @@ from ..protocol.language.words import remember_more_terms
 T = TypeVar("T")
 
 # A slice is one transaction, and a hook may have to wait for it.
-_SLICE_ITEMS, _SLICE_SIZE = 250, 250_000
+MOST_ITEMS, FEW_ITEMS, _SLICE_SIZE = 250, 40, 250_000
 _MOST_WAITING = 8
 
 Work = Callable[[], object]
 
 
-def slices(items: list[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def slices(items: list[T], size_of: Callable[[T], int], most: Callable[[], int] = lambda: MOST_ITEMS) -> Iterator[list[T]]:
     start = size = 0
     for end, item in enumerate(items, 1):
         size += size_of(item)
-        if end - start == _SLICE_ITEMS or size > _SLICE_SIZE or end == len(items):
+        if end - start >= most() or size > _SLICE_SIZE or end == len(items):
             yield items[start:end]
             start, size = end, 0
 

@@ -50,3 +50,4 @@ class NotesAdded(Struct, frozen=True, kw_only=True):
     ids: dict[str, str]
     without_signature: list[str]  # Keys of the notes whose `error` states no fault.
     withheld: dict[str, str]  # Keys of those that were withdrawn before, each with what happened.
+    agents_are_at_work: bool = False  # Then more should come in small slices: hooks wait for each.

@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 import aiosqlite
 import trio
 
-from .checkpoints import Checkpoints
+from .checkpoints import PRAGMAS, Checkpoints
 from .opening import connect, prepare
 from .statements import Row, Statement
 
 T = TypeVar("T")
 
+_BULK_ROWS = 100  # No hook writes so many.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_READONLY,
@@ -70,9 +71,12 @@ class Database:
         """
         if not (statements := [statement for statement in statements if statement.rows]):
             return []
-        self._checkpoints.note(sum(len(statement.rows) for statement in statements))
+        if sum(len(statement.rows) for statement in statements) >= _BULK_ROWS:
+            await self._checkpoints.wait()
         async with self._writing:
-            return await _hop(self._loop, self._commit(statements))
+            returned = await _hop(self._loop, self._commit(statements))
+        self._checkpoints.begin_if_due()
+        return returned
 
     async def close(self) -> None:
         self._checkpoints.finish()
@@ -130,8 +134,8 @@ async def open_database(path: Path) -> AsyncGenerator[Database]:
         writer = await aiosqlite.connect(path, isolation_level=None)
         # A commit then outlives a kill, though not a power cut, and costs no wait for the disk.
         await writer.execute("PRAGMA synchronous = NORMAL")
-        # Bulk work dirties the same pages of the indexes again and again. Each is copied once.
-        await writer.execute("PRAGMA wal_autocheckpoint = 8000")
+        for pragma in PRAGMAS:
+            await writer.execute(f"PRAGMA {pragma}")
         await writer.execute("PRAGMA cache_size = -8000")
         await writer.execute("PRAGMA temp_store = MEMORY")  # For each statement's own journal.
         return writer

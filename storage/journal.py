@@ -127,6 +127,10 @@ def newest(db: sqlite3.Connection) -> int:
     return db.execute(f"SELECT {NEWEST}").fetchone()[0]
 
 
+def last_at(db: sqlite3.Connection) -> float:
+    return next((at for (at,) in db.execute("SELECT at FROM events ORDER BY seq DESC LIMIT 1")), 0)
+
+
 def after(db: sqlite3.Connection, position: int, limit: int) -> list[int]:
     rows = db.execute(
         "SELECT seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (position, limit)

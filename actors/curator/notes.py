@@ -7,11 +7,13 @@ from msgspec.structs import replace
 from ...protocol.errors import for_people_only
 from ...protocol.memory import EVERYWHERE, RECORD_KINDS, Draft, Origin, Source, Tier
 from ...protocol.notes import AddNotes, NotesAdded, ReadyNote
-from ...storage import bans, curation, history, memories
+from ...storage import bans, curation, history, journal, memories
 from ...storage.statements import Statement
 from .. import note_bodies
 from . import admission, returning
 from .desk import Desk, Plan
+
+_AT_WORK_S = 60  # Since the last event.
 
 
 def add_notes(desk: Desk, request: AddNotes) -> Plan:
@@ -57,7 +59,12 @@ def add_notes(desk: Desk, request: AddNotes) -> Plan:
                 case None:
                     raise AssertionError("it was just stored")
         unsigned = [note.key for note in notes if note.body.error and not note.fault]
-        return NotesAdded(ids=ids, without_signature=unsigned, withheld=withheld)
+        return NotesAdded(
+            ids=ids,
+            without_signature=unsigned,
+            withheld=withheld,
+            agents_are_at_work=desk.now - journal.last_at(db) < _AT_WORK_S,
+        )
 
     return Plan(statements, answer)
 
