@@ -22,6 +22,8 @@ def without_lone_surrogates(json: str) -> str:
 
 def plain(text: str) -> str:
     """`text` with nothing left that a terminal would act on."""
+    if text.replace("\n", "").isprintable():  # Most are, and this is far quicker to tell.
+        return text
     text = _ESCAPE_SEQUENCE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return _INVISIBLE.sub("", text)
 

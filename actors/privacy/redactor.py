@@ -26,11 +26,16 @@ def _options(*, keywords: bool, groups: bool = True) -> re2.Options:
     return options
 
 
+def _is_everywhere(keyword: str) -> bool:
+    """Such as "al", which would rule out hardly any text."""
+    return len(keyword.encode()) <= 2
+
+
 class Redactor:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._compiled: dict[int, re2._Regexp] = {}  # pyright: ignore[reportPrivateUsage]
-        self._always = {number for number, rule in enumerate(rules) if not rule.keywords}
+        self._always = {n for n, r in enumerate(rules) if all(_is_everywhere(k) for k in r.keywords)}
         # One search for all of them, as a search costs more to begin than to carry out.
         any_of_them = "|".join(f"(?:{rules[number].pattern})" for number in sorted(self._always))
         self._any_of_them = re2.compile(
@@ -38,7 +43,7 @@ class Redactor:
         )
         by_keyword: dict[str, list[int]] = defaultdict(list)
         for number, rule in enumerate(rules):
-            for keyword in rule.keywords:
+            for keyword in rule.keywords if number not in self._always else ():
                 by_keyword[keyword].append(number)
         self._rules_of_keyword = list(by_keyword.values())
         self._keywords = re2.Set.SearchSet(_options(keywords=True))

@@ -15,8 +15,11 @@ from .common_words import BRANDS, GENERIC_WORDS, STOP_WORDS
 
 Form = Literal["generic", "plain", "pair", "name", "path", "code", "version"]
 
+_LETTERS = r"[a-zA-Z\d_\u00c0-\u1fff]*+"
 _TOKEN = re.compile(
-    r"[^\x00-\u2fff]{1,200}|[^\W\u3000-\U0010ffff](?:[a-zA-Z\d_\u00c0-\u1fff]|[./:@-]+(?=[a-zA-Z\d_]))*(?:\+\+|#(?!\w)|/)?"
+    r"[^\x00-\u2fff]{1,200}"  # A run of a script that has no spaces.
+    rf"|[^\W\u3000-\U0010ffff]{_LETTERS}(?:[./:@-]++(?=[a-zA-Z\d_]){_LETTERS})*+"
+    r"(?:\+\+|#(?!\w)|/)?"
 )
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _CODE = re.compile(
