@@ -46,18 +46,26 @@ def count_unfixed_elsewhere(db: sqlite3.Connection, event: Event, fault: Fault) 
     ).fetchone()[0]
 
 
-def never_passing(db: sqlite3.Connection, project: int) -> list[Tally]:
-    """Commands that failed alike in several conversations and never passed, the worst first."""
-    # Only a fault with a recovery can have a replacement, and there are few of those.
-    rows = db.execute(
-        "SELECT fault, line, command, count(*) AS met FROM sightings WHERE project = ?1"
-        " AND fault IN (SELECT fault FROM memories WHERE project = ?1 AND state = 'active'"
-        f" AND tier IN ('recovery', 'knowledge') AND kind = 'fix' AND hold IS NULL) AND {_STANDING}"
-        " AND NOT EXISTS (SELECT 1 FROM passes WHERE project = ?1 AND command = sightings.command)"
-        " GROUP BY fault, command HAVING met > 1 ORDER BY met DESC, command LIMIT 20",
-        (project,),
-    )
-    return [Tally(*row) for row in rows]
+# A sighting does not count once its event is contradicted. Few are.
+_NEVER_PASSING = """
+SELECT fault, command, met - (
+    SELECT count(*) FROM events INDEXED BY events_in_conflict CROSS JOIN sightings AS s
+    ON (s.project, s.fault, s.conversation) = (?1, worst.fault, events.conversation)
+    WHERE conflicted AND event = seq AND command = worst.command
+) AS standing
+FROM (SELECT * FROM never_passed WHERE home = ?1 AND met > 1 ORDER BY met DESC LIMIT 50) AS worst
+WHERE (
+    SELECT max(instr(body, '"replacement":')) FROM (
+        SELECT number, revision FROM memories INDEXED BY memories_by_fault
+        WHERE project = ?1 AND fault = worst.fault ORDER BY number DESC LIMIT 20
+    ) AS m JOIN revisions AS r ON (memory, r.revision) = (number, m.revision)
+) AND standing > 1 ORDER BY standing DESC, command
+"""
+
+
+def never_passing(db: sqlite3.Connection, project: int) -> list[tuple[str, str, int]]:
+    """(fault, command, conversations), the worst first, where a fix may name another command."""
+    return db.execute(_NEVER_PASSING, (project,)).fetchall()
 
 
 def repeated(db: sqlite3.Connection, project: int, limit: int) -> list[Tally]:

@@ -14,7 +14,7 @@ from . import skill_files, tallies, upkeep
 _KEPT = {
     *("projects", "memories", "revisions", "sources", "history", "bans", "erasures", "triggers"),
     *("sections", "passes", "sightings", "cursors", "tallied", "events", "skill_files"),
-    "active_counts",
+    *("active_counts", "never_passed"),
     "copies",  # For the names of teammates. With no target, nothing is sent.
 }
 _TABLES = """

@@ -1,6 +1,8 @@
 """The little that is said when a conversation starts, and after a compaction."""
 
 import sqlite3
+from collections.abc import Iterator
+from itertools import islice
 
 from ...protocol import cards
 from ...protocol.events import Event, Prompted
@@ -39,7 +41,8 @@ def _constraints(db: sqlite3.Connection, project: int, requests: list[str]) -> l
 
 
 def for_start(db: sqlite3.Connection, event: Event) -> list[Offer]:
-    return _unfinished(db, event) + _replacements(db, event.place.project)[:_MOST_REPLACEMENTS]
+    replacements = islice(_replacements(db, event.place.project), _MOST_REPLACEMENTS)
+    return [*_unfinished(db, event), *replacements]
 
 
 def _unfinished(db: sqlite3.Connection, event: Event) -> list[Offer]:
@@ -62,26 +65,19 @@ def _unfinished(db: sqlite3.Connection, event: Event) -> list[Offer]:
     ]
 
 
-def _replacements(db: sqlite3.Connection, project: int) -> list[Offer]:
-    offers: list[Offer] = []
-    for tally in sightings.never_passing(db, project):
-        known = sorted(memories.for_fault(db, project, tally.fault), key=lambda m: -m.worked)
-        fix = known[0].body.fix if known else None
-        if fix and fix.replacement and not fix.steps and fix.replacement != tally.command:
-            times = f"{tally.conversations} of {tally.conversations} times"
-            line = cards.inline(
-                f"`{tally.command}` failed here {times}; `{fix.replacement}` passed"
+def _replacements(db: sqlite3.Connection, project: int) -> Iterator[Offer]:
+    for fault, command, met in sightings.never_passing(db, project):
+        best = max(memories.for_fault(db, project, fault), key=lambda m: m.worked, default=None)
+        fix = best and best.body.fix
+        if best and fix and fix.replacement not in ("", command) and not fix.steps:
+            line = f"`{command}` failed here {met} of {met} times; `{fix.replacement}` passed"
+            yield Offer(
+                key=f"always {command}",
+                memory=best,
+                text=f"{best.id} · {cards.inline(line)}",
+                form="mention",
+                why="always fails here",
             )
-            offers.append(
-                Offer(
-                    key=f"always {tally.command}",
-                    memory=known[0],
-                    text=f"{known[0].id} · {line}",
-                    form="mention",
-                    why="always fails here",
-                )
-            )
-    return offers
 
 
 def for_task(db: sqlite3.Connection, event: Event) -> list[Offer]:
