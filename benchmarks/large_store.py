@@ -6,7 +6,7 @@ The store is written directly, as 90 days of work would leave it. Exits 1 if a r
 import statistics
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from msgspec import Raw
 
@@ -30,10 +30,8 @@ from hardwon.protocol.messages import (
     Show,
 )
 from hardwon.protocol.news import Backlog
-from hardwon.storage.opening import connect
 
-from . import scratch_project
-from .seeding import LONGEST_CONVERSATION, WORDS, Seeder
+from .seeding import WORDS, seeded_project
 from .timing import cpu_ms
 
 MOST_MS, ROUNDS = 50, 7
@@ -44,15 +42,7 @@ def large_store(events=1_000_000, memories=100_000):
     """Yields a project. Its `popular` is the id of the memory that was shown most, and its
     `longest` the conversation with the most events. It takes 1.1 GB, and is deleted at the end.
     """
-    with scratch_project() as shop:
-        project = shop.status().project
-        shop.lab.stop()
-        with closing(connect(shop.lab.data / "hardwon.db")) as db:
-            seeder = Seeder(db, project, str(shop.path))
-            with seeder.writing():
-                seeder.fill(events, memories)
-        shop.popular, shop.longest = seeder.popular, LONGEST_CONVERSATION
-        shop.settle()
+    with seeded_project(lambda seeder, _: seeder.fill(events, memories)) as shop:
         yield shop
 
 

@@ -3,7 +3,7 @@
 import itertools
 import random
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
@@ -16,9 +16,11 @@ from hardwon.protocol.cases import Case, Entry
 from hardwon.protocol.memory import Body, Draft, Fix, Source
 from hardwon.protocol.packs import Held, Pack, Shown
 from hardwon.storage import batches, cases, curation, cursors, ledger, tallies
+from hardwon.storage.opening import connect
 from hardwon.storage.statements import gathered
 from tests.lab import missing
 
+from . import scratch_project
 from .texts import WORDS, text
 
 DAYS, DAY_S = 90, 86_400
@@ -145,6 +147,8 @@ class Seeder:
             body = Body(kind=kind, title=text(6), conclusion=sentences(3))
             if is_fix := kind == "fix":
                 fix = Fix(steps=(f"pip install {text(2)}",))
+                if number % 3 == 0:
+                    fix = Fix(passed_as="uv run app.py", replacement="uv run")
                 line = fault(n).line
                 body = Body(kind=kind, title=line, command="python app.py", error=line, fix=fix)
             source = Source(
@@ -277,6 +281,21 @@ class Seeder:
             self._write(batches.add(batch, items, []))
         self.db.execute("UPDATE batch_items SET failure = ''")
         self.db.execute("UPDATE batches SET memories_before = (number - 1) * ?", (files * 10,))
+
+
+@contextmanager
+def seeded_project(fill):
+    """`fill` is given a seeder and the project, while no supervisor runs."""
+    with scratch_project() as shop:
+        project = shop.status().project
+        shop.lab.stop()
+        with closing(connect(shop.lab.data / "hardwon.db")) as db:
+            seeder = Seeder(db, project, str(shop.path))
+            with seeder.writing():
+                fill(seeder, shop)
+        shop.popular, shop.longest = seeder.popular, LONGEST_CONVERSATION
+        shop.settle()
+        yield shop
 
 
 def fault(n):

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from msgspec import convert
 
@@ -13,11 +13,9 @@ from hardwon.protocol.language.words import remember_more_terms
 from hardwon.protocol.memory import Draft, Source
 from hardwon.protocol.notes import Note
 from hardwon.storage import curation
-from hardwon.storage.opening import connect
 from tests.lab import eventually
 
-from .. import scratch_project
-from ..seeding import Seeder
+from ..seeding import seeded_project
 from ..texts import notes
 
 MOST_EVENTS, SAMPLED = 1_000_000, 1_000
@@ -56,14 +54,11 @@ def seeded(size):
     """So many notes, which is the worst case for a prompt, beside ten times as many events and
     what comes of those: records of work, fixes and cases.
     """
-    with scratch_project() as shop:
-        project = shop.status().project
-        shop.lab.stop()
-        with closing(connect(shop.lab.data / "hardwon.db")) as db:
-            seeder = Seeder(db, project, str(shop.path))
-            with seeder.writing():
-                shop.notes = add_notes(db, project, size)
-                seeder.fill(events := min(10 * size, MOST_EVENTS), events // 100)
-        shop.settle()
+
+    def fill(seeder, shop):
+        shop.notes = add_notes(seeder.db, seeder.project, size)
+        seeder.fill(events := min(10 * size, MOST_EVENTS), events // 100)
+
+    with seeded_project(fill) as shop:
         eventually(lambda: not shop.cli("jobs")["jobs"], limit_s=600)
         yield shop
