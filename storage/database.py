@@ -13,7 +13,7 @@ import aiosqlite
 import trio
 
 from .checkpoints import PRAGMAS, Checkpoints
-from .opening import connect, prepare
+from .opening import connect, in_one_snapshot, prepare
 from .statements import Row, Statement
 
 T = TypeVar("T")
@@ -54,9 +54,10 @@ class Database:
 
         def run() -> T:
             try:
-                return read(db)
+                return in_one_snapshot(db, read)
             finally:
-                self._idle.append(db)
+                if not db.in_transaction:  # An interrupt may have hit the rollback.
+                    self._idle.append(db)
 
         try:
             return await trio.to_thread.run_sync(run, abandon_on_cancel=True)

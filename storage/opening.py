@@ -1,10 +1,14 @@
 """Open the database file, and bring it to today's schema."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from ..protocol.errors import HardwonError
 from . import backups, migrations
+
+T = TypeVar("T")
 
 _SMALL_CACHE = "PRAGMA cache_size = -192"  # In KiB. The system caches the file as well.
 
@@ -13,6 +17,15 @@ def connect(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     db.execute(_SMALL_CACHE)
     return db
+
+
+def in_one_snapshot(db: sqlite3.Connection, read: Callable[[sqlite3.Connection], T]) -> T:
+    """Its queries then agree with each other, and each is spared taking the locks."""
+    db.execute("BEGIN")
+    try:
+        return read(db)
+    finally:
+        db.rollback()
 
 
 def prepare(path: Path) -> sqlite3.Connection:

@@ -20,7 +20,7 @@ from ...protocol.messages import (
     Why,
 )
 from ...protocol.packs import Pack
-from ...storage import search
+from ...storage import ranking
 from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
@@ -81,7 +81,7 @@ class Retrieval:
         nearest = await self._nearest(ask, _MEANING_FOR_A_SEARCH_S)
 
         def find(db: sqlite3.Connection) -> list[Memory]:
-            found = search.find(db, place.project, request, meaning.ranked(nearest))
+            found = ranking.find(db, place.project, request, meaning.ranked(nearest))
             return [checked(memory, place.checkout) for memory in found]
 
         return await self.db.scan(find)

@@ -23,7 +23,7 @@ from ...protocol.insight import (
     Step,
     Timeline,
 )
-from ...storage import insight, loading, memories, proposals, search
+from ...storage import insight, listing, loading, memories, proposals
 from ..triggers import always_calls_for_recall
 from .staleness import checked
 
@@ -104,7 +104,7 @@ def _percentile(hooks_by_ms: dict[int, int], share: float) -> float | None:
 
 def _memories(db: sqlite3.Connection, place: Place, request: ListMemories) -> MemoryPage:
     limit = _within(request.limit)
-    numbers = search.newest(db, place.project, request, limit + 1)
+    numbers = listing.newest(db, place.project, request, limit + 1)
     found = loading.load(db, [(number,) for number in numbers[:limit]])
     return MemoryPage(
         memories=[checked(memory, place.checkout) for memory in found],

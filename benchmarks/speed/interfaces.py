@@ -7,12 +7,13 @@ import shutil
 import statistics
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 from unittest.mock import patch
 
 from hardwon.console.install.hook_command import setup_for
 from hardwon.protocol.messages import Search
-from hardwon.storage import search
-from hardwon.storage.opening import connect
+from hardwon.storage import ranking
+from hardwon.storage.opening import connect, in_one_snapshot
 from tests.lab import ids
 from tests.mcp_client import serve
 from tests.plugin_lab import Plugin
@@ -178,7 +179,10 @@ def search_inside(shop, sheet):
     with closing(connect(shop.lab.data / "hardwon.db")) as db:
 
         def find(query):
-            return seconds(lambda: search.find(db, project, Search(query=query, limit=10), []))
+            find = partial(
+                ranking.find, project=project, search=Search(query=query, limit=10), alike=[]
+            )
+            return seconds(lambda: in_one_snapshot(db, find))
 
         took = statistics.median(find(of_a_note()) for _ in range(ROUNDS))
     sheet.note("search inside the supervisor, four words", took / bare_seconds(), "x", MOST_SEARCH)
