@@ -29,12 +29,12 @@ async def withdraw_again(process: Process) -> None:
     """A power cut or a damaged WAL may have taken a withdrawal with it. No actor runs yet."""
     db, entries = process.db.reader, withdrawals.entries(process.home)
     for id_, project in history.lacking(db, {e.id: (e.state, e.at) for e in entries.values()}):
-        from ..actors.curator import decisions, desk  # Here, because it is seldom needed.
+        from ..actors.curator import context, decisions  # Here, because it is seldom needed.
 
         state = entries[id_].state
         if action := withdrawals.again(memories.wherever(db, id_), state):
             place = Place(project=project, checkout="")
-            person = desk.Desk(db, process.redactor, place, "person", "", time.time())
+            person = context.Desk(db, process.redactor, place, "person", "", time.time())
             reason = f"It was {state} in a commit that was lost."
             request = Govern(id=id_, action=action, reason=reason, request_id=f"{id_} {person.now}")
             with suppress(HardwonError):

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from hardwon.actors.curator import decisions, notes, outbox, proposals
-from hardwon.actors.curator.desk import Desk
+from hardwon.actors.curator.context import RequestContext
 from hardwon.console.exchange import team
 from hardwon.console.exchange.session import Session
 from hardwon.protocol.events import Place
@@ -48,7 +48,9 @@ class Member:
 
     def _carry_out(self, plan_of, request):
         place = Place(project=1, checkout="/work/shop")
-        plan = plan_of(Desk(self.db, self.redactor, place, "person", "", time.time()), request)
+        plan = plan_of(
+            RequestContext(self.db, self.redactor, place, "person", "", time.time()), request
+        )
         self.commit(plan.statements)
         return plan.answer(self.db)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from hardwon.actors.curator import decisions, manifests, notes, releasing
-from hardwon.actors.curator.desk import Desk
+from hardwon.actors.curator.context import RequestContext
 from hardwon.console import withdrawals
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.events import Place
@@ -37,10 +37,10 @@ class Store:
     def __init__(self, db, redactor, project=1):
         self.db, self.redactor, self.project, self.now = db, redactor, project, time.time() - 99
 
-    def desk(self):
+    def context(self):
         self.now += 0.01
         place = Place(project=self.project, checkout="/shop")
-        return Desk(self.db, self.redactor, place, "person", "", self.now)
+        return RequestContext(self.db, self.redactor, place, "person", "", self.now)
 
     def commit(self, plan):
         for statement in plan.statements:
@@ -48,15 +48,15 @@ class Store:
         return plan.answer(self.db)
 
     def ask(self, request):
-        return self.commit(releasing.plan(self.desk(), request))
+        return self.commit(releasing.plan(self.context(), request))
 
     def note(self, text, everywhere=False, **fields):
         request = AddNotes(notes=[Note(key="k", text=text, **fields)], everywhere=everywhere)
-        return self.commit(notes.add_notes(self.desk(), request)).ids.get("k")
+        return self.commit(notes.add_notes(self.context(), request)).ids.get("k")
 
     def govern(self, action, id_, **fields):
         request = Govern(request_id=str(self.now), id=id_, action=action, reason="So.", **fields)
-        self.commit(decisions.decide(self.desk(), request))
+        self.commit(decisions.decide(self.context(), request))
 
     def edit(self, id_, text):
         self.govern("revise", id_, revision=1, changes=Changes(conclusion=text))
@@ -196,12 +196,12 @@ def test_a_rollback_that_was_cut_off_is_finished_and_undone_whole(store):
 
 def test_a_daily_release_is_named_by_its_date_and_skipped_when_nothing_changed(store):
     store.now = time.mktime((2026, 3, 1, 12, 0, 0, 0, 0, -1))
-    assert store.commit(releasing.daily(store.desk())) is None
+    assert store.commit(releasing.daily(store.context())) is None
     store.ask(SwitchDaily(on=True))
     added = []
     for day in range(1, 5):
         added += [store.note(f"Shard {day} is read-only.")] if day in (1, 4) else []
-        wait = store.commit(releasing.daily(store.desk()))
+        wait = store.commit(releasing.daily(store.context()))
         assert time.localtime(wait.until)[1:6] == (3, day + 1, 0, 0, 0)
         store.now += DAY
     assert [release.cause for release in store.ask(ListReleases())[0]] == ["daily", "daily"]
@@ -222,7 +222,7 @@ def test_releases_stay_as_they_were_when_projects_are_linked(store):
     assert len(store.manifest(store.release().id)) == 4
     upkeep.delete_project(store.db, 1)
     with pytest.raises(HardwonError, match="has no release"):
-        manifests.named(store.desk(), "last")
+        manifests.named(store.context(), "last")
 
 
 def test_from_a_release_to_a_rollback_and_forward_again(shop):

@@ -31,7 +31,7 @@ from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
 from . import candidates, decisions, feedback, notes, proposals
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 from .findings import effects_of
 
 Order = ToCurator | Exchange | Filing | FileSkill | ReleaseSkill
@@ -86,7 +86,9 @@ class Curator:
             cited = journal.read(db, finding.draft.source.events[-1:])
             self._unannounced += [] if any(event.batch for event in cited) else [finding]
         place = Place(project=finding.project, checkout="")
-        return effects_of(Desk(db, self.redactor, place, "hardwon", "", self.feed.now()), finding)
+        return effects_of(
+            RequestContext(db, self.redactor, place, "hardwon", "", self.feed.now()), finding
+        )
 
     def _announce(self) -> None:
         self.scheduler.tell(Wake())
@@ -128,10 +130,10 @@ class Curator:
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(message, Advance):
                 caller = (Place(project=message.project, checkout=""), "hardwon", "")
-                return releasing.daily(Desk(db, self.redactor, *caller, self.feed.now()))
+                return releasing.daily(RequestContext(db, self.redactor, *caller, self.feed.now()))
             caller = (message.place, message.by, message.conversation)
             return releasing.plan(
-                Desk(db, self.redactor, *caller, self.feed.now()), message.request
+                RequestContext(db, self.redactor, *caller, self.feed.now()), message.request
             )
 
         # Only a rollback writes memories. For the others, learning need not wait.
@@ -147,15 +149,17 @@ class Curator:
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(command, ToCurator):
                 caller = (command.place, command.by, command.conversation)
-                return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
+                return _plan(
+                    RequestContext(db, self.redactor, *caller, self.feed.now()), command.request
+                )
             place = Place(project=command.project, checkout="")
             if isinstance(command, Exchange):
                 from . import outbox  # Here, because most send nothing anywhere.
 
-                desk = Desk(db, self.redactor, place, command.by, "", self.feed.now())
-                return outbox.plan(desk, command.request)
+                context = RequestContext(db, self.redactor, place, command.by, "", self.feed.now())
+                return outbox.plan(context, command.request)
             by = "person" if isinstance(command, ReleaseSkill) else "admin"
-            return _file(Desk(db, self.redactor, place, by, "", self.feed.now()), command)
+            return _file(RequestContext(db, self.redactor, place, by, "", self.feed.now()), command)
 
         async with self._deciding:
             plan = await self.db.scan(work_out)
@@ -167,35 +171,35 @@ class Curator:
         return answer
 
 
-def _file(desk: Desk, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
+def _file(context: RequestContext, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
     from . import lessons, skills, versions  # Here, because the admin is off for most.
 
     match filing:
         case FileSkill():
-            return skills.file(desk, filing)
+            return skills.file(context, filing)
         case ReleaseSkill():
-            return versions.release(desk, filing)
+            return versions.release(context, filing)
         case _:
-            return lessons.file(desk, filing)
+            return lessons.file(context, filing)
 
 
-def _plan(desk: Desk, request: Curation) -> Plan:
+def _plan(context: RequestContext, request: Curation) -> Plan:
     match request:
         case AddNotes():
-            return notes.add_notes(desk, request)
+            return notes.add_notes(context, request)
         case Govern() if is_proposal(request.id):
-            return proposals.decide(desk, request)
+            return proposals.decide(context, request)
         case Govern():
-            return decisions.decide(desk, request)
+            return decisions.decide(context, request)
         case Propose():
-            return proposals.propose(desk, request)
+            return proposals.propose(context, request)
         case Feedback():
-            return feedback.take(desk, request)
+            return feedback.take(context, request)
         case SubmitCandidate():
-            return candidates.submit(desk, request)
+            return candidates.submit(context, request)
         case SwitchHints():
-            for_people_only(desk.by, "switch hints")
+            for_people_only(context.by, "switch hints")
             value = "on" if request.on else "off"
-            return Plan([switches.save("hints", desk.project, value)], lambda _: request.on)
+            return Plan([switches.save("hints", context.project, value)], lambda _: request.on)
         case _:
             assert_never(request)

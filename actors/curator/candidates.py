@@ -14,7 +14,7 @@ from ...protocol.text import one_line
 from ...storage import cases, curation, memories
 from .. import triggers
 from . import admission, evidence
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 _TEXTS = (
     "title",
@@ -29,34 +29,34 @@ _TEXTS = (
 )
 
 
-def submit(desk: Desk, request: SubmitCandidate) -> Plan:
-    case = cases.get(desk.db, desk.project, request.case)
+def submit(context: RequestContext, request: SubmitCandidate) -> Plan:
+    case = cases.get(context.db, context.project, request.case)
     if request.case_revision not in (None, case.revision):
         raise HardwonError(
             f"{case.id} has new evidence, at revision {case.revision}. Read it again."
         )
-    file = cases.file_of(desk.db, case)
-    events = evidence.cited(desk.db, desk.project, request.events)
+    file = cases.file_of(context.db, case)
+    events = evidence.cited(context.db, context.project, request.events)
     if not events and not any(entry.text for entry in file.entries):
         raise HardwonError("Cite the events that the candidate rests on.")
-    if why := evidence.why_unsupported(desk.db, request.evidence, events, file):
+    if why := evidence.why_unsupported(context.db, request.evidence, events, file):
         raise HardwonError(f"The citations do not support `{request.evidence}`: {why}.")
-    draft = draft_of(desk, f"case {case.id}", request.body, request.evidence, events)
-    settled = cases.settle(desk.project, {case.id: case.revision})
-    if known := admission.echoed(desk.db, desk.project, draft):
+    draft = draft_of(context, f"case {case.id}", request.body, request.evidence, events)
+    settled = cases.settle(context.project, {case.id: case.revision})
+    if known := admission.echoed(context.db, context.project, draft):
         submitted = Submitted(id=known.id, state=known.state, is_published=True)
         return Plan([settled], lambda _: submitted)
 
     def answer(db: sqlite3.Connection) -> Submitted:
-        stored = memories.known_as(db, desk.project, draft.fingerprint)
+        stored = memories.known_as(db, context.project, draft.fingerprint)
         assert stored
         return Submitted(id=stored[0], state=stored[1], is_published=False)
 
-    return Plan([*curation.add(desk.project, [draft]), settled], answer)
+    return Plan([*curation.add(context.project, [draft]), settled], answer)
 
 
 def draft_of(
-    desk: Desk,
+    context: RequestContext,
     label: str,
     given: Body,
     level: Evidence,
@@ -64,7 +64,7 @@ def draft_of(
     files: dict[str, str] | None = None,
 ) -> Draft:
     """Raises HardwonError if the same was withdrawn."""
-    body, fault = replace(_cleaned(desk, given), files=files or {}), None
+    body, fault = replace(_cleaned(context, given), files=files or {}), None
     failure = next((event for event in reversed(events) if event.fault), None)
     if body.kind == "solution" and failure and failure.fault and isinstance(failure.activity, Ran):
         body = replace(body, command=failure.activity.command, error=failure.fault.line)
@@ -80,20 +80,22 @@ def draft_of(
         source=Source(
             label=label,
             evidence=level,
-            at=last.at if last else desk.now,
+            at=last.at if last else context.now,
             host=last.host if last else "",
             conversation=last.conversation if last else "",
             events=tuple(event.seq for event in events),
         ),
     )
-    if why := admission.why_withheld(desk.db, desk.project, draft):
+    if why := admission.why_withheld(context.db, context.project, draft):
         raise HardwonError(why)
     return draft
 
 
-def _cleaned(desk: Desk, given: Body) -> Body:
+def _cleaned(context: RequestContext, given: Body) -> Body:
     """Only the fields of a candidate are taken over."""
-    texts = dict(zip(_TEXTS, desk.clean(*(getattr(given, name) for name in _TEXTS)), strict=True))
+    texts = dict(
+        zip(_TEXTS, context.clean(*(getattr(given, name) for name in _TEXTS)), strict=True)
+    )
     if not (texts["title"] and texts["conclusion"]):
         raise HardwonError("A candidate needs a title and a conclusion.")
     texts["title"] = one_line(texts["title"], LONGEST_TITLE)

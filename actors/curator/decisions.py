@@ -16,7 +16,7 @@ from ...storage import bans, cases, curation, erasure, history, memories, skills
 from ...storage.statements import Statement
 from .. import binding
 from . import admission, life_cycle, revisions
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 LONGEST_REASON = 4_000
 
@@ -24,51 +24,51 @@ LONGEST_REASON = 4_000
 _WITH_TWINS: tuple[Action, ...] = ("dispute", "dismiss", "revoke", "restore", "supersede", "forget")
 
 
-def decide(desk: Desk, request: Govern, cited: tuple[int, ...] = ()) -> Plan:
+def decide(context: RequestContext, request: Govern, cited: tuple[int, ...] = ()) -> Plan:
     """`cited` are the events that a dispute rests on."""
     if request.action != "dispute":
-        for_people_only(desk.by, f"{request.action} a memory")
-    memory = memories.get(desk.db, desk.project, request.id)
-    if desk.by == "agent":
-        asker = Routed(place=desk.place, by=desk.by, conversation=desk.conversation)
-        binding.check_may_read(desk.db, asker, memory)
-    request = cleaned(desk, request)
+        for_people_only(context.by, f"{request.action} a memory")
+    memory = memories.get(context.db, context.project, request.id)
+    if context.by == "agent":
+        asker = Routed(place=context.place, by=context.by, conversation=context.conversation)
+        binding.check_may_read(context.db, asker, memory)
+    request = cleaned(context, request)
     asked = digest(
-        desk.by, desk.conversation, json.encode(replace(request, request_id="")).decode()
+        context.by, context.conversation, json.encode(replace(request, request_id="")).decode()
     )
-    if desk.by != "person":
+    if context.by != "person":
         # The same words from the same conversation are no new evidence, whatever came between.
-        said = (memory.id, str(memory.revision), desk.conversation, claim_of(request.reason))
-        request = replace(request, request_id=digest(desk.by, *said))
-    for earlier in (request.request_id, history.last_request_if(desk.db, memory.id, asked)):
-        if earlier and history.receipt(desk.db, earlier):
+        said = (memory.id, str(memory.revision), context.conversation, claim_of(request.reason))
+        request = replace(request, request_id=digest(context.by, *said))
+    for earlier in (request.request_id, history.last_request_if(context.db, memory.id, asked)):
+        if earlier and history.receipt(context.db, earlier):
             return Plan([], partial(history.receipt, request_id=earlier))
     if request.action == "supersede":
-        _check_successor(desk, memory, request.successor)
-    statements = _apply(desk, memory, request, asked, cited)
-    for twin, for_twin in _twins(desk, memory, request):
-        statements += _apply(desk, twin, for_twin, asked, cited)
+        _check_successor(context, memory, request.successor)
+    statements = _apply(context, memory, request, asked, cited)
+    for twin, for_twin in _twins(context, memory, request):
+        statements += _apply(context, twin, for_twin, asked, cited)
     return Plan(statements, partial(history.receipt, request_id=request.request_id))
 
 
-def cleaned(desk: Desk, request: Govern) -> Govern:
+def cleaned(context: RequestContext, request: Govern) -> Govern:
     if len(request.reason) > LONGEST_REASON:
         raise HardwonError(f"The reason is longer than {LONGEST_REASON:,} characters. Shorten it.")
-    (reason,) = desk.clean(request.reason)
-    return replace(request, reason=reason, changes=revisions.cleaned(desk, request.changes))
+    (reason,) = context.clean(request.reason)
+    return replace(request, reason=reason, changes=revisions.cleaned(context, request.changes))
 
 
-def _twins(desk: Desk, memory: Memory, request: Govern) -> list[tuple[Memory, Govern]]:
+def _twins(context: RequestContext, memory: Memory, request: Govern) -> list[tuple[Memory, Govern]]:
     request = replace(request, revision=None)
     if memory.body.kind == "skill":
-        return [(each, request) for each in _erased_with(desk, memory, request)]
+        return [(each, request) for each in _erased_with(context, memory, request)]
     if request.action == "revise":
-        text = revisions.changed_body(desk, memory, request.changes).conclusion
+        text = revisions.changed_body(context, memory, request.changes).conclusion
         if claim_of(text) != claim_of(memory.body.conclusion):
             request = replace(request, action="supersede", successor=memory.id)
         else:
             request = replace(request, action="dismiss", reason=f"{memory.id} was revised.")
-    twins = admission.twins_of(desk.db, memory) if request.action in _WITH_TWINS else []
+    twins = admission.twins_of(context.db, memory) if request.action in _WITH_TWINS else []
     if any(twin.id == request.successor for twin in twins):
         return []  # One of the duplicates is chosen, and the words stand.
     if request.action == "supersede" and memory.scope != "team":
@@ -79,28 +79,35 @@ def _twins(desk: Desk, memory: Memory, request: Govern) -> list[tuple[Memory, Go
     return [(twin, request) for twin in twins if twin.state in states]
 
 
-def _erased_with(desk: Desk, memory: Memory, request: Govern) -> list[Memory]:
+def _erased_with(context: RequestContext, memory: Memory, request: Govern) -> list[Memory]:
     """A skill and its candidates are each decided on alone, but they hold the same text."""
     if request.action != "forget":
         return []
-    named = skills.named(desk.db, desk.project, memory.body.title) if memory.tier == "skill" else []
+    named = (
+        skills.named(context.db, context.project, memory.body.title)
+        if memory.tier == "skill"
+        else []
+    )
     named = [each for each in named if each.scope != "team"]  # A name alone erases nobody else's.
-    others = {each.id: each for each in (*named, *memories.with_the_words_of(desk.db, memory))}
+    others = {each.id: each for each in (*named, *memories.with_the_words_of(context.db, memory))}
     return [m for m in others.values() if m.id != memory.id and m.state != "forgotten"]
 
 
 def _apply(
-    desk: Desk, memory: Memory, request: Govern, asked: str, cited: tuple[int, ...]
+    context: RequestContext, memory: Memory, request: Govern, asked: str, cited: tuple[int, ...]
 ) -> list[Statement]:
     if request.action == "revise" and request.revision is None:
         raise HardwonError(f"Name the revision that you edit. {memory.id} is at {memory.revision}.")
-    new = life_cycle.after(memory, request, desk.now)
-    bodies, fingerprint = memories.bodies(desk.db, memory.id), memories.fingerprint(desk.db, memory)
+    new = life_cycle.after(memory, request, context.now)
+    bodies, fingerprint = (
+        memories.bodies(context.db, memory.id),
+        memories.fingerprint(context.db, memory),
+    )
     done, statements = life_cycle.STEPS[request.action].done, [curation.save(new)]
     match request.action:
         case "revise":
-            body = revisions.changed_body(desk, memory, request.changes)
-            fingerprint, revising = revisions.revise(desk, memory, body)
+            body = revisions.changed_body(context, memory, request.changes)
+            fingerprint, revising = revisions.revise(context, memory, body)
             statements += revising
             if body != memory.body:
                 bodies.append(body)
@@ -109,7 +116,7 @@ def _apply(
             else:
                 done = "confirmed"
         case "dispute":
-            statements += counterexample(desk, memory, request, cited)
+            statements += counterexample(context, memory, request, cited)
         case "supersede":
             done = f"superseded by {request.successor}"
         case "expire" if new.expires_at and new.state == "active":
@@ -122,22 +129,22 @@ def _apply(
         statements.append(cases.settle_disputes(memory.id))
     # Where a twin takes its place, that one answers for the words.
     has_heir = request.successor and any(
-        t.id == request.successor for t in admission.twins_of(desk.db, memory)
+        t.id == request.successor for t in admission.twins_of(context.db, memory)
     )
     banned = () if has_heir else admission.bans_of(new, bodies, fingerprint)
     # What an agent says in one project stays there, also about a memory that is in all.
-    is_private = desk.by != "person" and memory.scope == "everywhere"
+    is_private = context.by != "person" and memory.scope == "everywhere"
     reason = "" if is_private else request.reason
-    decision = desk.decision(replace(new, revision=len(bodies)), done, reason)
+    decision = context.decision(replace(new, revision=len(bodies)), done, reason)
     return [
         *statements,
-        *bans.replace(desk.home_of(memory), memory.id, banned),
+        *bans.replace(context.home_of(memory), memory.id, banned),
         history.append(decision, request.request_id, asked),
     ]
 
 
-def _check_successor(desk: Desk, memory: Memory, id_: str) -> None:
-    successor = memories.get(desk.db, desk.project, id_)
+def _check_successor(context: RequestContext, memory: Memory, id_: str) -> None:
+    successor = memories.get(context.db, context.project, id_)
     if successor.id == memory.id:
         raise HardwonError("A memory cannot supersede itself.")
     if successor.state != "active" or successor.tier == "candidate":
@@ -146,20 +153,20 @@ def _check_successor(desk: Desk, memory: Memory, id_: str) -> None:
 
 
 def counterexample(
-    desk: Desk, memory: Memory, request: Govern, cited: tuple[int, ...] = ()
+    context: RequestContext, memory: Memory, request: Govern, cited: tuple[int, ...] = ()
 ) -> list[Statement]:
     case = Case(
-        id=case_id(desk.project, memory.id, str(memory.revision)),
+        id=case_id(context.project, memory.id, str(memory.revision)),
         kind="counterexample",
         title=f"{memory.id}, revision {memory.revision}",
         memory=memory.id,
     )
     entry = Entry(
         label=request.request_id,
-        at=desk.now,
-        by=desk.by,
-        conversation=desk.conversation,
+        at=context.now,
+        by=context.by,
+        conversation=context.conversation,
         text=request.reason,
         events=cited,
     )
-    return cases.extend(desk.project, case, entry)
+    return cases.extend(context.project, case, entry)

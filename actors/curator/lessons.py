@@ -12,53 +12,57 @@ from ...protocol.memory import Body, Draft, Evidence, Source
 from ...protocol.packets import FileLesson, FileSummary, Filing, SettleCases
 from ...storage import cases, curation, history, memories
 from . import admission, candidates, evidence, publishing
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 
-def file(desk: Desk, filing: Filing) -> Plan:
+def file(context: RequestContext, filing: Filing) -> Plan:
     match filing:
         case FileLesson():
-            return _lesson(desk, filing)
+            return _lesson(context, filing)
         case FileSummary():
-            return _summary(desk, filing)
+            return _summary(context, filing)
         case SettleCases():
-            return Plan([cases.settle(desk.project, filing.revisions)], lambda _: None)
+            return Plan([cases.settle(context.project, filing.revisions)], lambda _: None)
         case _:
             assert_never(filing)
 
 
-def _lesson(desk: Desk, lesson: FileLesson) -> Plan:
-    events = evidence.cited(desk.db, desk.project, lesson.events)
-    documents = [memories.get(desk.db, desk.project, id_) for id_ in lesson.documents]
+def _lesson(context: RequestContext, lesson: FileLesson) -> Plan:
+    events = evidence.cited(context.db, context.project, lesson.events)
+    documents = [memories.get(context.db, context.project, id_) for id_ in lesson.documents]
     if gone := next((each for each in documents if each.state != "active"), None):
         raise HardwonError(f"{gone.id} is {gone.state}, and supports nothing.")
     level: Evidence = "reported" if documents else "model_reported"
     if lesson.case.startswith("c_"):
-        case = cases.file_of(desk.db, cases.get(desk.db, desk.project, lesson.case))
+        case = cases.file_of(context.db, cases.get(context.db, context.project, lesson.case))
         # That some command passed says nothing of a fact.
         claims: list[Evidence] = ["tool_success"] * (lesson.body.kind == "solution")
         for claim in (*claims, "reported"):
-            if not evidence.why_unsupported(desk.db, claim, events, case):
+            if not evidence.why_unsupported(context.db, claim, events, case):
                 level = claim
                 break
     files = {path: hash_ for each in documents for path, hash_ in each.body.files.items()}
     label = f"review of {lesson.case}"
-    draft = candidates.draft_of(desk, label, lesson.body, level, events, files)
+    draft = candidates.draft_of(context, label, lesson.body, level, events, files)
     request = f"{lesson.packet} {draft.fingerprint}"
-    if history.receipt(desk.db, request):
+    if history.receipt(context.db, request):
         return Plan([], lambda db: _ruling(db, request))
     essence = essence_of(draft.body, draft.fingerprint)
-    known = admission.echoed(desk.db, desk.project, draft)
-    if same := known.id if known else memories.candidate_saying(desk.db, desk.project, essence):
+    known = admission.echoed(context.db, context.project, draft)
+    if (
+        same := known.id
+        if known
+        else memories.candidate_saying(context.db, context.project, essence)
+    ):
         return Plan([], lambda _: Ruling("known", same))
-    if stored := memories.known_as(desk.db, desk.project, draft.fingerprint):
+    if stored := memories.known_as(context.db, context.project, draft.fingerprint):
         return Plan([], lambda _: Ruling("known", stored[0]))
-    doubt = lesson.doubt or publishing.why_it_waits(desk, draft, events, documents)
+    doubt = lesson.doubt or publishing.why_it_waits(context, draft, events, documents)
     draft = replace(draft, tier="candidate" if doubt else "knowledge")
     action = "left for a person" if doubt else "published"
     statements = [
-        *curation.add(desk.project, [draft]),
-        history.of_new(desk.project, draft.fingerprint, desk.now, action, doubt, request),
+        *curation.add(context.project, [draft]),
+        history.of_new(context.project, draft.fingerprint, context.now, action, doubt, request),
     ]
     return Plan(statements, lambda db: _ruling(db, request))
 
@@ -69,9 +73,9 @@ def _ruling(db: sqlite3.Connection, request: str) -> Ruling:
     return Ruling("waits" if receipt.reason else "published", receipt.id, receipt.reason)
 
 
-def _summary(desk: Desk, summary: FileSummary) -> Plan:
-    case = cases.get(desk.db, desk.project, summary.case)
-    (text,) = desk.clean(summary.text)
+def _summary(context: RequestContext, summary: FileSummary) -> Plan:
+    case = cases.get(context.db, context.project, summary.case)
+    (text,) = context.clean(summary.text)
     body = Body(kind="summary", title=opening_words(text), conclusion=text)
     source = Source(
         label=f"review of {case.id}",
@@ -88,12 +92,12 @@ def _summary(desk: Desk, summary: FileSummary) -> Plan:
         fault=None,
         source=source,
     )
-    if why := admission.why_withheld(desk.db, desk.project, draft):
+    if why := admission.why_withheld(context.db, context.project, draft):
         raise HardwonError(why)
 
     def answer(db: sqlite3.Connection) -> Ruling:
-        stored = memories.known_as(db, desk.project, draft.fingerprint)
+        stored = memories.known_as(db, context.project, draft.fingerprint)
         assert stored
         return Ruling("summarised", stored[0])
 
-    return Plan(curation.add(desk.project, [draft]), answer)
+    return Plan(curation.add(context.project, [draft]), answer)

@@ -11,7 +11,7 @@ from ...protocol.text import date, digest, one_line
 from ...storage import memories, releases
 from ...storage.loading import FORGOTTEN
 from ...storage.releases import Manifest
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 _PREFIX = "rel_"  # "r_" is that of the admin's packets.
 
@@ -31,11 +31,11 @@ def _regular(known: list[Release]) -> list[Release]:
     return [release for release in known if release.cause != "rollback"]
 
 
-def of_the_present(desk: Desk, cause: Cause) -> tuple[Release, Plan]:
+def of_the_present(context: RequestContext, cause: Cause) -> tuple[Release, Plan]:
     """There is nothing to write if a release holds it already."""
-    db, known = desk.db, releases.of_project(desk.db, desk.project)
+    db, known = context.db, releases.of_project(context.db, context.project)
     old = releases.manifest(db, known[0]) if known else {}
-    changes = _changes(releases.revisions_in(old), releases.revisions_in_use(db, desk.project))
+    changes = _changes(releases.revisions_in(old), releases.revisions_in_use(db, context.project))
     changed = {c.id: releases.entry_of(db, c.id, c.after) for c in changes if c.after}
     gone = {c.id for c in changes if not c.after}
     new = {id_: entry for id_, entry in old.items() if id_ not in gone} | changed
@@ -45,14 +45,14 @@ def of_the_present(desk: Desk, cause: Cause) -> tuple[Release, Plan]:
         return same, Plan([], lambda _: (same, False))
     parent, added = known[0].id if known else "", sum(not c.before for c in changes)
     id_ = f"{_PREFIX}{digest(str(desk.project), parent, hash_, str(desk.now))[:12]}"
-    made = Release(id_, desk.now, cause, hash_, len(new), added, len(gone), len(changed) - added)
+    made = Release(id_, context.now, cause, hash_, len(new), added, len(gone), len(changed) - added)
     return made, Plan(
-        [releases.add(desk.project, made, parent, changed, gone)], lambda _: (made, True)
+        [releases.add(context.project, made, parent, changed, gone)], lambda _: (made, True)
     )
 
 
-def named(desk: Desk, name: str) -> Release:
-    if not (known := releases.of_project(desk.db, desk.project)):
+def named(context: RequestContext, name: str) -> Release:
+    if not (known := releases.of_project(context.db, context.project)):
         raise HardwonError("This project has no release. Make one with `hardwon release create`.")
     if name == "last":
         found = _regular(known)[:1]
@@ -71,13 +71,13 @@ def named(desk: Desk, name: str) -> Release:
     return found[0]
 
 
-def compare(desk: Desk, request: Compare) -> Comparison:
+def compare(context: RequestContext, request: Compare) -> Comparison:
     def revisions(release: Release | None) -> dict[str, int]:
         if release:
-            return releases.revisions_in(releases.manifest(desk.db, release))
-        return releases.revisions_in_use(desk.db, desk.project)
+            return releases.revisions_in(releases.manifest(context.db, release))
+        return releases.revisions_in_use(context.db, context.project)
 
-    old, new = named(desk, request.old), named(desk, request.new) if request.new else None
+    old, new = named(context, request.old), named(context, request.new) if request.new else None
     return Comparison(old, new, _changes(revisions(old), revisions(new)))
 
 

@@ -11,40 +11,42 @@ from ...storage import bans, curation, history, memories
 from ...storage.statements import Statement
 from .. import note_bodies
 from . import admission, returning
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 
-def add_notes(desk: Desk, request: AddNotes) -> Plan:
+def add_notes(context: RequestContext, request: AddNotes) -> Plan:
     if request.everywhere:
-        for_people_only(desk.by, "store a note for all projects")
-    project = EVERYWHERE if request.everywhere else desk.project
-    origin: Origin = "agent" if desk.by != "person" else "import" if request.file else "person"
-    (label,) = desk.clean(f"{origin} {request.file}")
+        for_people_only(context.by, "store a note for all projects")
+    project = EVERYWHERE if request.everywhere else context.project
+    origin: Origin = "agent" if context.by != "person" else "import" if request.file else "person"
+    (label,) = context.clean(f"{origin} {request.file}")
     source = Source(
-        label=label, evidence="model_reported" if origin == "agent" else "reported", at=desk.now
+        label=label, evidence="model_reported" if origin == "agent" else "reported", at=context.now
     )
-    checkout = desk.place.checkout
-    notes = request.ready + [note_bodies.ready(n, checkout, desk.redactor) for n in request.notes]
+    checkout = context.place.checkout
+    notes = request.ready + [
+        note_bodies.ready(n, checkout, context.redactor) for n in request.notes
+    ]
     drafts = {note.key: _draft(note, origin, source) for note in notes}
     withheld: dict[str, str] = {}
     echoed: dict[str, str] = {}
     # As a rule nothing was withdrawn and nothing waits, and then no note needs a look-up.
     has_bans, has_candidates = (
-        bans.any_in(desk.db, desk.project),
-        memories.any_candidate(desk.db, project),
+        bans.any_in(context.db, context.project),
+        memories.any_candidate(context.db, project),
     )
     for key, draft in drafts.items():
-        if has_bans and (why := admission.why_withheld(desk.db, desk.project, draft)):
+        if has_bans and (why := admission.why_withheld(context.db, context.project, draft)):
             withheld[key] = why
-        elif known := admission.echoed(desk.db, desk.project, draft):
+        elif known := admission.echoed(context.db, context.project, draft):
             echoed[key] = known.id
     admitted = {k: draft for k, draft in drafts.items() if k not in withheld and k not in echoed}
     distinct = list({draft.fingerprint: draft for draft in admitted.values()}.values())
     digested = {note.fingerprint: note.digested for note in notes}
     statements = curation.add(project, distinct, [digested[d.fingerprint] for d in distinct])
-    statements += returning.with_drafts(desk, () if request.everywhere else distinct)
+    statements += returning.with_drafts(context, () if request.everywhere else distinct)
     for draft in distinct if has_candidates else ():
-        statements += _publish(desk, project, draft)
+        statements += _publish(context, project, draft)
 
     def answer(db: sqlite3.Connection) -> NotesAdded:
         ids = dict(echoed)
@@ -62,16 +64,16 @@ def add_notes(desk: Desk, request: AddNotes) -> Plan:
     return Plan(statements, answer)
 
 
-def _publish(desk: Desk, project: int, draft: Draft) -> list[Statement]:
+def _publish(context: RequestContext, project: int, draft: Draft) -> list[Statement]:
     """A person's own note also publishes the same words from an agent."""
-    known = draft.tier == "knowledge" and memories.known_as(desk.db, project, draft.fingerprint)
+    known = draft.tier == "knowledge" and memories.known_as(context.db, project, draft.fingerprint)
     if not known or (known[1] != "active" and draft.origin != "person"):
         return []
-    memory = memories.get(desk.db, project, known[0])
+    memory = memories.get(context.db, project, known[0])
     if memory.tier != "candidate" or memory.state == "expired":
         return []
     published = replace(memory, tier="knowledge", state="active", origin=draft.origin)
-    decision = desk.decision(published, "approved", "The same was stored as a note.")
+    decision = context.decision(published, "approved", "The same was stored as a note.")
     return [curation.save(published), history.append(decision, f"{memory.id} {desk.now}", "")]
 
 

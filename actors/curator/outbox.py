@@ -10,31 +10,31 @@ from ...storage import copies, history, memories, outbox, projects, targets
 from ...storage.statements import Statement, gathered
 from .. import sharing
 from . import team, team_decisions
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 
-def plan(desk: Desk, request: Exchanging) -> Plan:
-    project = desk.project
+def plan(context: RequestContext, request: Exchanging) -> Plan:
+    project = context.project
 
     def standings(db: sqlite3.Connection) -> list[Standing]:
         return [targets.standing(db, project, each) for each in targets.of(db, project).values()]
 
     if isinstance(request, exchange.ListTargets):
-        found = standings(desk.db)
+        found = standings(context.db)
         return Plan([], lambda _: found)
-    for_people_only(desk.by, "exchange memories with others")
+    for_people_only(context.by, "exchange memories with others")
     match request:
         case exchange.SetTarget():
-            statements = _set_target(desk, request)
+            statements = _set_target(context, request)
         case exchange.Share():
-            statements = _share(desk, request)
+            statements = _share(context, request)
         case exchange.Book():
             statements = outbox.book(request.target, request.bookings)
         case exchange.MakeDue():
             statements = [outbox.add(project, request.target, request.ids)]
         case exchange.EndSync():
-            (trouble,) = desk.clean(request.trouble)
-            statements = [targets.end_sync(project, request.target, desk.now, trouble)]
+            (trouble,) = context.clean(request.trouble)
+            statements = [targets.end_sync(project, request.target, context.now, trouble)]
         case exchange.Rewind():
             statements = [
                 copies.doubt_all(project),
@@ -42,24 +42,24 @@ def plan(desk: Desk, request: Exchanging) -> Plan:
                 targets.move_cursor(project, 0),
             ]
         case exchange.Take():
-            return team.take(desk, request)
+            return team.take(context, request)
         case exchange.InstallSkill():
-            return team_decisions.install(desk, request)
+            return team_decisions.install(context, request)
         case _:
             assert_never(request)
     return Plan(statements, lambda _: None)
 
 
-def _set_target(desk: Desk, request: exchange.SetTarget) -> list[Statement]:
-    project, target = desk.project, request.target
-    others = [each for each in targets.projects_with(desk.db, target) if each != project]
+def _set_target(context: RequestContext, request: exchange.SetTarget) -> list[Statement]:
+    project, target = context.project, request.target
+    others = [each for each in targets.projects_with(context.db, target) if each != project]
     if others and target.name == "team":  # An id stands for one memory, in one project.
-        folder = "".join(projects.roots_of(desk.db, others[0])[:1])
+        folder = "".join(projects.roots_of(context.db, others[0])[:1])
         raise HardwonError(
             f"Project {others[0]} ({folder}) has this team's memory already. "
             f"Share it with `hardwon project link {others[0]}`."
         )
-    before = targets.of(desk.db, project).get(target.name)
+    before = targets.of(context.db, project).get(target.name)
     is_another = before and before.identity != target.identity
     statements = targets.remove(project, target.name) if is_another else []
     statements += [targets.save(project, target), *outbox.follow_rule(project, target)]
@@ -70,16 +70,16 @@ def _set_target(desk: Desk, request: exchange.SetTarget) -> list[Statement]:
     )
 
 
-def _share(desk: Desk, request: exchange.Share) -> list[Statement]:
+def _share(context: RequestContext, request: exchange.Share) -> list[Statement]:
     statements: list[Statement] = []
     for id_, revision in request.revisions.items():
-        memory = memories.get(desk.db, desk.project, id_)
+        memory = memories.get(context.db, context.project, id_)
         if memory.scope == "team":
             continue
         if why := sharing.why_not(memory):
             raise HardwonError(f"{id_} cannot be shared: {why}.")
         if memory.revision != revision:
             raise HardwonError(f"{id_} was edited meanwhile. Look at it again.")
-        shared = desk.decision(memory, "shared", "")
+        shared = context.decision(memory, "shared", "")
         statements += [copies.begin("team", [id_]), history.append(shared, f"{id_} shared", "")]
     return gathered(statements)

@@ -10,7 +10,7 @@ from ...storage import loading, memories, search
 from ..prompts.rules import is_grant
 from ..prompts.subjects import rivals_of, share_a_subject, subject_of
 from ..shell.risk import risk_of
-from .desk import Desk
+from .context import RequestContext
 from .grounding import sentences_of, why_unsourced
 
 _FROM_OUTSIDE = re.compile(
@@ -23,7 +23,7 @@ _LEAST_SHARED = 2  # Terms.
 
 
 def why_it_waits(
-    desk: Desk, draft: Draft, events: Sequence[Event], documents: Sequence[Memory]
+    context: RequestContext, draft: Draft, events: Sequence[Event], documents: Sequence[Memory]
 ) -> str:
     """Empty if nothing speaks against it."""
     commands = [event.activity.command for event in events if isinstance(event.activity, Ran)]
@@ -34,14 +34,14 @@ def why_it_waits(
     if any(map(_FROM_OUTSIDE.search, commands)):
         return "it rests on what the web or an MCP server returned"
     return (
-        _why_not_of_a_tier(desk, draft)
+        _why_not_of_a_tier(context, draft)
         or why_unsourced(draft.body, events, documents)
         or _why_risky(draft.body, commands)
-        or _why_in_conflict(desk, draft)
+        or _why_in_conflict(context, draft)
     )
 
 
-def _why_not_of_a_tier(desk: Desk, draft: Draft) -> str:
+def _why_not_of_a_tier(context: RequestContext, draft: Draft) -> str:
     if draft.body.kind == "fact":
         return ""
     if draft.body.kind != "solution":
@@ -50,9 +50,9 @@ def _why_not_of_a_tier(desk: Desk, draft: Draft) -> str:
         return "it cites no failure that a later run is seen to have cured"
     # Capture takes no lucky pass, and no check that was silenced, for a recovery.
     cited = set(draft.source.events)
-    for fix in memories.fixes_for(desk.db, desk.project, draft.fault):
+    for fix in memories.fixes_for(context.db, context.project, draft.fault):
         is_sound = fix.state == "active" and fix.hold in (None, *UNREPEATABLE)
-        sources = memories.sources(desk.db, fix) if is_sound else []
+        sources = memories.sources(context.db, fix) if is_sound else []
         if any(source.worked and cited.issuperset(source.events[-1:]) for source in sources):
             return ""
     return "no sound fix was seen between the failure and the pass"
@@ -66,17 +66,17 @@ def _why_risky(body: Body, commands: list[str]) -> str:
     return f"it {risk}" if risk else ""
 
 
-def _why_in_conflict(desk: Desk, draft: Draft) -> str:
+def _why_in_conflict(context: RequestContext, draft: Draft) -> str:
     """Code cannot tell a contradiction from a repeat, so whatever is alike waits."""
-    db, said = desk.db, sentences_of(draft.body)
-    for fix in memories.fixes_for(db, desk.project, draft.fault):
+    db, said = context.db, sentences_of(draft.body)
+    for fix in memories.fixes_for(db, context.project, draft.fault):
         if fix.state in ("disputed", "revoked", "forgotten"):
             return f"{fix.id}, a fix for the same error, is {fix.state}"
-    for other in memories.notes_for(db, desk.project, draft.fault):
+    for other in memories.notes_for(db, context.project, draft.fault):
         return f"{other.id} is for the same error, and is {other.state}"
     numbers = (
         (number,)
-        for project in memories.projects_to_read(db, desk.project)
+        for project in memories.projects_to_read(db, context.project)
         for subject in map(subject_of, said)
         for terms in (sorted(subject), sorted(rivals_of(subject)))
         for number in search.likely(db, project, terms, _COMPARED)

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from ...protocol.memory import Draft
 from ...storage import memories
 from ...storage.statements import Statement
-from .desk import Desk
+from .context import RequestContext
 
 
-def with_drafts(desk: Desk, drafts: Iterable[Draft]) -> list[Statement]:
+def with_drafts(context: RequestContext, drafts: Iterable[Draft]) -> list[Statement]:
     statements: list[Statement] = []
-    for draft in drafts if memories.any_rolled_back(desk.db, desk.project) else ():
+    for draft in drafts if memories.any_rolled_back(context.db, context.project) else ():
         from .rollback import learned_anew  # Here, because few projects roll back.
 
-        known = memories.known_as(desk.db, desk.project, draft.fingerprint)
+        known = memories.known_as(context.db, context.project, draft.fingerprint)
         if known and known[1] == "deferred" and draft.tier != "candidate":
-            statements += learned_anew(desk, known[0], draft)
+            statements += learned_anew(context, known[0], draft)
     return statements

@@ -14,23 +14,23 @@ from ...protocol.text import digest
 from ...storage import curation, history, memories, skills
 from .. import triggers
 from . import admission
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 
-def file(desk: Desk, filing: FileSkill) -> Plan:
-    body = _cleaned(desk, filing.body)
-    admission.check_is_not_barred(desk.db, desk.project, body)
-    return _revise(desk, filing, body) if filing.id else _add(desk, filing, body)
+def file(context: RequestContext, filing: FileSkill) -> Plan:
+    body = _cleaned(context, filing.body)
+    admission.check_is_not_barred(context.db, context.project, body)
+    return _revise(context, filing, body) if filing.id else _add(context, filing, body)
 
 
-def _cleaned(desk: Desk, body: Body) -> Body:
+def _cleaned(context: RequestContext, body: Body) -> Body:
     if len(body.conclusion) + len(body.conditions) > LONGEST_TEXT:
         raise HardwonError(f"The skill is longer than {LONGEST_TEXT:,} characters. Shorten it.")
-    description, text = desk.clean(body.conditions, body.conclusion)
+    description, text = context.clean(body.conditions, body.conclusion)
     intent = body.intent and Intent(
-        goal=desk.clean(body.intent.goal)[0],
-        prohibitions=tuple(desk.clean(*body.intent.prohibitions)),
-        deliverables=tuple(desk.clean(*body.intent.deliverables)),
+        goal=context.clean(body.intent.goal)[0],
+        prohibitions=tuple(context.clean(*body.intent.prohibitions)),
+        deliverables=tuple(context.clean(*body.intent.deliverables)),
     )
     return Body(
         kind="skill",
@@ -42,13 +42,13 @@ def _cleaned(desk: Desk, body: Body) -> Body:
     )
 
 
-def _add(desk: Desk, filing: FileSkill, body: Body) -> Plan:
+def _add(context: RequestContext, filing: FileSkill, body: Body) -> Plan:
     # What was promoted once may be a candidate again, for the next version.
-    current = skills.current(desk.db, desk.project, body.title)
+    current = skills.current(context.db, context.project, body.title)
     fingerprint = digest(
         fingerprint_of(body), f"{current.id} {current.revision}" if current else ""
     )
-    known = memories.known_as(desk.db, desk.project, fingerprint)
+    known = memories.known_as(context.db, context.project, fingerprint)
     if known and known[1] != "active":
         raise HardwonError(admission.explain(*known))
     first, *others = filing.sources
@@ -61,33 +61,35 @@ def _add(desk: Desk, filing: FileSkill, body: Body) -> Plan:
         triggers=frozenset(triggers.of_rule(body)),
         source=first,
     )
-    more = curation.add_sources(desk.project, [(fingerprint, source) for source in others])
-    return Plan([*curation.add(desk.project, [draft]), more], _reader(desk, fingerprint))
+    more = curation.add_sources(context.project, [(fingerprint, source) for source in others])
+    return Plan([*curation.add(context.project, [draft]), more], _reader(context, fingerprint))
 
 
-def _revise(desk: Desk, filing: FileSkill, body: Body) -> Plan:
-    old = memories.get(desk.db, desk.project, filing.id)
+def _revise(context: RequestContext, filing: FileSkill, body: Body) -> Plan:
+    old = memories.get(context.db, context.project, filing.id)
     if old.body == body:  # The request has come twice.
         return Plan([], lambda _: old)
     if (old.tier, old.state, old.revision) != ("candidate", "active", filing.revision):
         now = f"at revision {old.revision}" if old.state == "active" else old.state
         raise HardwonError(f"{old.id} is {now} by now, so what was made for it is dropped.")
     first, *others = filing.sources
-    own = replace(first, label=f"{first.label}, revision {old.revision + 1}", at=desk.now)
+    own = replace(first, label=f"{first.label}, revision {old.revision + 1}", at=context.now)
     fingerprint = digest(old.id, str(old.revision))  # Its first text may be drafted anew.
-    decision = desk.decision(replace(old, revision=old.revision + 1), "revised", first.label)
+    decision = context.decision(replace(old, revision=old.revision + 1), "revised", first.label)
     statements = [
-        *curation.revise(desk.project, old, body, fingerprint, triggers.of_rule(body), desk.now),
-        curation.add_sources(desk.project, [(fingerprint, s) for s in (own, *others)]),
+        *curation.revise(
+            context.project, old, body, fingerprint, triggers.of_rule(body), context.now
+        ),
+        curation.add_sources(context.project, [(fingerprint, s) for s in (own, *others)]),
         history.append(replace(decision, by=filing.origin), fingerprint, ""),
     ]
-    return Plan(statements, _reader(desk, fingerprint))
+    return Plan(statements, _reader(context, fingerprint))
 
 
-def _reader(desk: Desk, fingerprint: str) -> Callable[[sqlite3.Connection], Memory]:
+def _reader(context: RequestContext, fingerprint: str) -> Callable[[sqlite3.Connection], Memory]:
     def read(db: sqlite3.Connection) -> Memory:
-        stored = memories.known_as(db, desk.project, fingerprint)
+        stored = memories.known_as(db, context.project, fingerprint)
         assert stored
-        return memories.get(db, desk.project, stored[0])
+        return memories.get(db, context.project, stored[0])
 
     return read

@@ -13,7 +13,7 @@ from ...protocol.text import digest
 from ...storage import bans, copies, curation, history, memories, outbox, targets
 from ...storage.statements import Statement
 from . import team_decisions
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 from .merging import merged
 
 
@@ -21,7 +21,7 @@ from .merging import merged
 class _Intake:
     """Additions go together. A decision goes alone, since it must see all that came before it."""
 
-    desk: Desk
+    context: RequestContext
     has_bans: bool
     drafts: dict[str, tuple[Draft, Arrival]] = field(
         default_factory=dict[str, tuple[Draft, Arrival]]
@@ -35,7 +35,7 @@ class _Intake:
 
     def take(self, arrival: Arrival) -> bool:
         """False if it must wait for the next transaction."""
-        db, change = self.desk.db, arrival.change
+        db, change = self.context.db, arrival.change
         if self.changed or (change and change.id in self.known):
             return False
         home = change and memories.home_and_tier(db, change.id)
@@ -56,11 +56,11 @@ class _Intake:
     def _places_for(self, change: Change) -> list[tuple[int, str]]:
         """No id leads the hub to another project's memory, or to a record of work."""
         tiers = ["skill"] if change.tier == "skill" else ["recovery", "knowledge"]
-        return [(self.desk.project, tier) for tier in tiers]
+        return [(self.context.project, tier) for tier in tiers]
 
     def _note_echo(self, arrival: Arrival, change: Change, seen: Decision) -> None:
         """It was made here, or taken in before. So a push needs no reply, and none can be lost."""
-        db, project = self.desk.db, self.desk.project
+        db, project = self.context.db, self.context.project
         copy = _copy_of(arrival, change, seen.revision)
         past = history.of_memory(db, change.id)
         is_theirs = next(d.by for d in past if d.revision == seen.revision) == "teammate"
@@ -74,11 +74,11 @@ class _Intake:
             self.decided.append(curation.save(ours))
             self.decided += [outbox.add(project, "team", [ours.id])] * (is_due and is_overtaken)
         if is_overtaken and arrival.is_last and not outbox.holds(db, "team", ours.id, seen.number):
-            self.decided += team_decisions.against_an_older(self.desk, ours, arrival, copy)
+            self.decided += team_decisions.against_an_older(self.context, ours, arrival, copy)
 
     def _as_it_stands(self, id_: str, is_known: bool) -> tuple[Memory, bool]:
         """And whether something was decided here that the hub has not seen."""
-        db = self.desk.db
+        db = self.context.db
         ours = memories.as_stored(db, id_)
         if is_known:
             return ours, outbox.holds(db, "team", id_)
@@ -92,11 +92,11 @@ class _Intake:
         """True if its words were erased here, and a hold if they were withdrawn."""
         if not (self.has_bans and arrival.digested):
             return None
-        db, setting = self.desk.db, setting_of(content.body, content.fault)
+        db, setting = self.context.db, setting_of(content.body, content.fault)
         essence = arrival.digested.essence
         whys = [
             ban.why
-            for ban in bans.against(db, self.desk.project, essence, arrival.fingerprint, setting)
+            for ban in bans.against(db, self.context.project, essence, arrival.fingerprint, setting)
             if ban.memory != change.id
             # Of two shared memories that say the same, one may give way to the other.
             and not (ban.why in ("superseded", "expired") and copies.find(db, "team", ban.memory))
@@ -104,13 +104,13 @@ class _Intake:
         return "forgotten" in whys or ("repeats what was withdrawn here" if whys else None)
 
     def _add(self, arrival: Arrival, change: Change, content: Content) -> None:
-        desk, bar = self.desk, self._bar_on(arrival, change, content)
+        context, bar = self.context, self._bar_on(arrival, change, content)
         if isinstance(bar, bool):
             self.counts["refused"] += 1
             return
         fingerprint = arrival.fingerprint
         if fingerprint in self.fingerprints or memories.known_as(
-            desk.db, desk.project, fingerprint
+            context.db, context.project, fingerprint
         ):
             fingerprint = digest(change.id)  # Two have learned the same. They are twins.
         self.fingerprints.add(fingerprint)
@@ -129,12 +129,12 @@ class _Intake:
         self.counts["new"] += change.state == "active"
         self.counts["held"] += change.state == "active" and bool(draft.hold)
         if change.state != "active" or change.expires_at:
-            self.decided += team_decisions.upon_arrival(desk, draft, arrival, change)
+            self.decided += team_decisions.upon_arrival(context, draft, arrival, change)
         if change.state != "active":
             self.changed[change.id] = change.state
 
     def _merge(self, arrival: Arrival, change: Change) -> None:
-        desk, db = self.desk, self.desk.db
+        context, db = self.context, self.context.db
         known = copies.find(db, "team", change.id)
         base, (ours, is_due) = known or Copy(), self._as_it_stands(change.id, bool(known))
         if content := change.content:
@@ -157,31 +157,31 @@ class _Intake:
         self.counts["refused"] += arrival.is_unfit
         self.counts["held"] += bool(new.hold) and not ours.hold
         source = change.content and _source_of(arrival, change, change.content, new.revision)
-        self.decided += team_decisions.upon_change(desk, ours, new, arrival, copy, source)
+        self.decided += team_decisions.upon_change(context, ours, new, arrival, copy, source)
         if is_conflict:
-            self.decided.append(team_decisions.conflict(desk, ours, new, arrival))
+            self.decided.append(team_decisions.conflict(context, ours, new, arrival))
 
     def statements(self) -> list[Statement]:
         drafts = [draft for draft, _ in self.drafts.values()]
         ready = [each.digested for _, each in self.drafts.values() if each.digested]
         return [
-            *curation.add(self.desk.project, drafts, ready, ids=list(self.drafts)),
+            *curation.add(self.context.project, drafts, ready, ids=list(self.drafts)),
             copies.save("team", self.known.items()),
             outbox.remove("team", self.settled),
             *self.decided,
         ]
 
 
-def take(desk: Desk, request: Take) -> Plan:
-    position = targets.cursor(desk.db, desk.project)
-    intake = _Intake(desk, bans.any_in(desk.db, desk.project))
-    target = targets.of(desk.db, desk.project).get("team")
+def take(context: RequestContext, request: Take) -> Plan:
+    position = targets.cursor(context.db, context.project)
+    intake = _Intake(context, bans.any_in(context.db, context.project))
+    target = targets.of(context.db, context.project).get("team")
     for arrival in request.arrivals if target and position == request.after else ():
         if not intake.take(arrival):
             break
         position = arrival.position
     taken = Taken(cursor=position, changed=intake.changed, **intake.counts)
-    statements = [*intake.statements(), targets.move_cursor(desk.project, position)]
+    statements = [*intake.statements(), targets.move_cursor(context.project, position)]
     return Plan(statements, lambda _: taken)
 
 

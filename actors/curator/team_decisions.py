@@ -15,12 +15,14 @@ from ...storage import skill_files as files
 from ...storage.statements import Statement
 from .. import triggers
 from . import admission, decisions
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 _EDITED = ("title", "conclusion", "conditions", "limits", "on", "files")
 
 
-def upon_arrival(desk: Desk, draft: Draft, arrival: Arrival, change: Change) -> list[Statement]:
+def upon_arrival(
+    context: RequestContext, draft: Draft, arrival: Arrival, change: Change
+) -> list[Statement]:
     """For one that is new here, but is withdrawn already or has an end."""
     assert arrival.digested
     memory = Memory(
@@ -42,37 +44,44 @@ def upon_arrival(desk: Desk, draft: Draft, arrival: Arrival, change: Change) -> 
     )
     if change.state == "active":
         return [curation.save(memory)]
-    twins = _twins(desk, memory, arrival.digested.essence)
+    twins = _twins(context, memory, arrival.digested.essence)
     return [
-        *_settle(desk, memory, [draft.body], arrival.fingerprint, twins),
-        *_on_record(desk, memory, arrival, change, change.state),
-        *_for_twins(desk, twins, memory, "active"),
+        *_settle(context, memory, [draft.body], arrival.fingerprint, twins),
+        *_on_record(context, memory, arrival, change, change.state),
+        *_for_twins(context, twins, memory, "active"),
     ]
 
 
 def upon_change(
-    desk: Desk, old: Memory, new: Memory, arrival: Arrival, copy: Copy, source: Source | None
+    context: RequestContext,
+    old: Memory,
+    new: Memory,
+    arrival: Arrival,
+    copy: Copy,
+    source: Source | None,
 ) -> list[Statement]:
     change = arrival.change
     assert change
     if old.state == "forgotten":  # If the hub has lost that, it is told again.
-        return [_kept(desk, old, arrival)] * (change.state != "forgotten")
+        return [_kept(context, old, arrival)] * (change.state != "forgotten")
     is_revised = new.revision != old.revision
-    twins = _twins(desk, old, memories.essence(desk.db, old))
-    statements = _put(desk, old, new, twins, source)
+    twins = _twins(context, old, memories.essence(context.db, old))
+    statements = _put(context, old, new, twins, source)
     done = "revised" if is_revised and change.state == "active" else _action(old, change)
     theirs = _as_at_the_hub(new, copy)
-    statements += _on_record(desk, theirs, arrival, change, done)
+    statements += _on_record(context, theirs, arrival, change, done)
     if new != theirs:
-        statements.append(_kept(desk, new, arrival))
+        statements.append(_kept(context, new, arrival))
     if is_revised:
         statements.append(proposals.carry_conflicts_over(new.id, new.revision))
-    return statements + _for_twins(desk, twins, new, old.state)
+    return statements + _for_twins(context, twins, new, old.state)
 
 
-def against_an_older(desk: Desk, ours: Memory, arrival: Arrival, copy: Copy) -> list[Statement]:
+def against_an_older(
+    context: RequestContext, ours: Memory, arrival: Arrival, copy: Copy
+) -> list[Statement]:
     """A teammate has given a restored hub a state that was left behind here."""
-    return [_kept(desk, ours, arrival)] if ours != _as_at_the_hub(ours, copy) else []
+    return [_kept(context, ours, arrival)] if ours != _as_at_the_hub(ours, copy) else []
 
 
 def _as_at_the_hub(ours: Memory, copy: Copy) -> Memory:
@@ -82,13 +91,13 @@ def _as_at_the_hub(ours: Memory, copy: Copy) -> Memory:
     )
 
 
-def _kept(desk: Desk, ours: Memory, arrival: Arrival) -> Statement:
+def _kept(context: RequestContext, ours: Memory, arrival: Arrival) -> Statement:
     """With an entry of its own, what stands here is a change that the others have not seen."""
-    kept = desk.decision(ours, "kept", f"{arrival.author} had not seen what was decided here.")
+    kept = context.decision(ours, "kept", f"{arrival.author} had not seen what was decided here.")
     return history.append(replace(kept, by="hardwon"), _request(arrival), "")
 
 
-def conflict(desk: Desk, ours: Memory, new: Memory, arrival: Arrival) -> Statement:
+def conflict(context: RequestContext, ours: Memory, new: Memory, arrival: Arrival) -> Statement:
     """The edit that was made here waits in `hardwon review`."""
     own = {n: text for n in _EDITED if (text := getattr(ours.body, n)) != getattr(new.body, n)}
     reason = (
@@ -99,29 +108,33 @@ def conflict(desk: Desk, ours: Memory, new: Memory, arrival: Arrival) -> Stateme
         id=new.id, action="revise", reason=reason, revision=new.revision, changes=Changes(**own)
     )
     id_ = f"p_{digest(new.id, str(ours.revision), 'conflict')[:12]}"
-    proposal = Proposal(id=id_, at=desk.now, by="person", request=request, restores=ours.revision)
-    return proposals.save(desk.project, proposal)
+    proposal = Proposal(
+        id=id_, at=context.now, by="person", request=request, restores=ours.revision
+    )
+    return proposals.save(context.project, proposal)
 
 
-def restore_own_skill(desk: Desk, proposal: Proposal, request_id: str) -> list[Statement]:
+def restore_own_skill(
+    context: RequestContext, proposal: Proposal, request_id: str
+) -> list[Statement]:
     """It has passed its gate here before."""
-    old = memories.as_stored(desk.db, proposal.request.id)
+    old = memories.as_stored(context.db, proposal.request.id)
     if old.state != "active" or old.revision != proposal.request.revision:
         raise HardwonError(f"{old.id} was changed meanwhile. See `hardwon show {old.id}`.")
-    body = memories.bodies(desk.db, old.id)[proposal.restores - 1]
+    body = memories.bodies(context.db, old.id)[proposal.restores - 1]
     new = replace(old, body=body, revision=old.revision + 1, hold=None)
-    source = Source(label=f"version {new.revision}", evidence="reported", at=desk.now)
-    decision = desk.decision(new, "revised", f"As proposed in {proposal.id}.")
-    return [*_put(desk, old, new, [], source), history.append(decision, request_id, "")]
+    source = Source(label=f"version {new.revision}", evidence="reported", at=context.now)
+    decision = context.decision(new, "revised", f"As proposed in {proposal.id}.")
+    return [*_put(context, old, new, [], source), history.append(decision, request_id, "")]
 
 
-def install(desk: Desk, request: InstallSkill) -> Plan:
-    skill = memories.get(desk.db, desk.project, request.id)
+def install(context: RequestContext, request: InstallSkill) -> Plan:
+    skill = memories.get(context.db, context.project, request.id)
     name, request_id = skill.body.title, digest(request.id, str(request.revision), "installed")
     answer = partial(history.receipt, request_id=request_id)
     if skill.tier != "skill" or skill.state != "active" or skill.revision != request.revision:
         raise HardwonError(f"{skill.id} was changed meanwhile. Look at it again.")
-    rival = skills.current(desk.db, desk.project, name)
+    rival = skills.current(context.db, context.project, name)
     if rival and rival.id != skill.id and rival.state in ("active", "disputed"):
         raise HardwonError(
             f"This project has another skill named {name}. "
@@ -129,17 +142,21 @@ def install(desk: Desk, request: InstallSkill) -> Plan:
         )
     statements = [
         curation.save(replace(skill, hold=None)),
-        files.add(desk.project, skill.id, request.checkout, request.folders, name),
+        files.add(context.project, skill.id, request.checkout, request.folders, name),
     ]
-    if not history.receipt(desk.db, request_id):
-        statements.append(history.append(desk.decision(skill, "approved", ""), request_id, ""))
+    if not history.receipt(context.db, request_id):
+        statements.append(history.append(context.decision(skill, "approved", ""), request_id, ""))
     return Plan(statements, answer)
 
 
 def _put(
-    desk: Desk, old: Memory, new: Memory, twins: list[Memory], source: Source | None = None
+    context: RequestContext,
+    old: Memory,
+    new: Memory,
+    twins: list[Memory],
+    source: Source | None = None,
 ) -> list[Statement]:
-    db, project = desk.db, desk.project
+    db, project = context.db, context.project
     bodies, fingerprint = memories.bodies(db, old.id), memories.fingerprint(db, old)
     statements: list[Statement] = []
     if new.revision != old.revision and source:
@@ -154,31 +171,33 @@ def _put(
                 curation.save(replace(new, state="active")),  # A revoked one gains no source.
                 curation.add_sources(project, [(fingerprint, source)]),
             ]
-    return statements + _settle(desk, new, bodies, fingerprint, twins)
+    return statements + _settle(context, new, bodies, fingerprint, twins)
 
 
 def _settle(
-    desk: Desk, new: Memory, bodies: list[Body], fingerprint: str, twins: list[Memory]
+    context: RequestContext, new: Memory, bodies: list[Body], fingerprint: str, twins: list[Memory]
 ) -> list[Statement]:
     has_heir = new.state == "superseded" and any(twin.state == "active" for twin in twins)
     banned = () if has_heir else admission.bans_of(new, bodies, fingerprint)
     return [
         curation.save(new),
-        *bans.replace(desk.project, new.id, banned),
+        *bans.replace(context.project, new.id, banned),
         *[cases.settle_disputes(new.id)] * (new.state != "disputed"),
         *[erasure.order(new.id)] * (new.state == "forgotten"),
     ]
 
 
 def _on_record(
-    desk: Desk, memory: Memory, arrival: Arrival, change: Change, action: str
+    context: RequestContext, memory: Memory, arrival: Arrival, change: Change, action: str
 ) -> list[Statement]:
-    desk = Desk(desk.db, desk.redactor, desk.place, "teammate", "", change.made_at)
+    context = RequestContext(
+        context.db, context.redactor, context.place, "teammate", "", change.made_at
+    )
     reason = f"{arrival.author}: {change.reason}" if change.reason else arrival.author
     request = Govern(request_id=_request(arrival), id=memory.id, action="dispute", reason=reason)
     return [
-        history.append(desk.decision(memory, action, reason), request.request_id, ""),
-        *(decisions.counterexample(desk, memory, request) if action == "disputed" else ()),
+        history.append(context.decision(memory, action, reason), request.request_id, ""),
+        *(decisions.counterexample(context, memory, request) if action == "disputed" else ()),
     ]
 
 
@@ -192,26 +211,28 @@ def _action(old: Memory, change: Change) -> str:
     return {"active": "updated", "disputed": "dispute dismissed"}.get(old.state, "restored")
 
 
-def _twins(desk: Desk, memory: Memory, essence: str) -> list[Memory]:
+def _twins(context: RequestContext, memory: Memory, essence: str) -> list[Memory]:
     setting = setting_of(memory.body, memory.fault)
     return [
         twin
-        for twin in memories.with_essence(desk.db, desk.project, essence)
+        for twin in memories.with_essence(context.db, context.project, essence)
         if twin.id != memory.id
         and "skill" not in (twin.body.kind, memory.body.kind)
         and overlap(setting_of(twin.body, twin.fault), setting)
     ]
 
 
-def _for_twins(desk: Desk, twins: list[Memory], new: Memory, before: State) -> list[Statement]:
+def _for_twins(
+    context: RequestContext, twins: list[Memory], new: Memory, before: State
+) -> list[Statement]:
     """What is decided about some words holds for each memory here that has them."""
     statements: list[Statement] = []
     for twin in twins if new.state != before else ():
-        is_shared = bool(copies.find(desk.db, "team", twin.id))
+        is_shared = bool(copies.find(context.db, "team", twin.id))
         if state := _state_of_twin(twin.state, is_shared, before, new.state):
             changed, action = replace(twin, state=state), "restored" if state == "active" else state
-            decision = desk.decision(changed, action, f"It says the same as {new.id}.")
-            statements += _put(desk, twin, changed, [])
+            decision = context.decision(changed, action, f"It says the same as {new.id}.")
+            statements += _put(context, twin, changed, [])
             statements.append(history.append(replace(decision, by="hardwon"), f"{new.id} twin", ""))
     return statements
 

@@ -8,11 +8,11 @@ from ...protocol.skill_filings import ReleaseSkill
 from ...protocol.text import digest
 from ...storage import bans, cases, curation, history, memories, skill_files, skills
 from . import admission
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 
 
-def release(desk: Desk, order: ReleaseSkill) -> Plan:
-    db, project = desk.db, desk.project
+def release(context: RequestContext, order: ReleaseSkill) -> Plan:
+    db, project = context.db, context.project
     if receipt := history.receipt(db, order.request_id):
         return Plan([], lambda db: memories.get(db, project, receipt.id))
     given = memories.get(db, project, order.id)
@@ -33,14 +33,14 @@ def release(desk: Desk, order: ReleaseSkill) -> Plan:
     fingerprint = digest(new.id)
     evidence = "tool_success" if is_promotion else "reported"
     own = Source(
-        label=f"version {new.revision}: {order.request_id}", evidence=evidence, at=desk.now
+        label=f"version {new.revision}: {order.request_id}", evidence=evidence, at=context.now
     )
     sources = [own, *(memories.sources(db, given) if is_promotion else ())]
     if skill:
         banned = admission.bans_of(new, [*memories.bodies(db, skill.id), body], fingerprint)
         statements = [
             curation.save(new),
-            *curation.revise(project, skill, body, fingerprint, (), desk.now),
+            *curation.revise(project, skill, body, fingerprint, (), context.now),
             *bans.replace(project, skill.id, banned),
             cases.settle_disputes(skill.id),
         ]
@@ -55,14 +55,16 @@ def release(desk: Desk, order: ReleaseSkill) -> Plan:
         )
         statements = curation.add(project, [draft], ids=[new.id])
     action = "promoted" if is_promotion else f"rolled back to version {order.revision}"
-    (reason,) = desk.clean(order.reason)
+    (reason,) = context.clean(order.reason)
     statements += [
         curation.add_sources(project, [(fingerprint, source) for source in sources]),
-        history.append(desk.decision(new, action, reason), order.request_id, ""),
+        history.append(context.decision(new, action, reason), order.request_id, ""),
         skill_files.add(project, new.id, order.checkout, order.folders, body.title),
     ]
     if is_promotion:
         done = replace(given, state="superseded")
-        decision = desk.decision(done, f"superseded by {new.id}", f"It is version {new.revision}.")
+        decision = context.decision(
+            done, f"superseded by {new.id}", f"It is version {new.revision}."
+        )
         statements += [curation.save(done), history.append(decision, order.request_id, "")]
     return Plan(statements, lambda db: memories.get(db, project, new.id))

@@ -12,8 +12,8 @@ from ..privacy.redactor import Redactor
 
 
 @dataclass(frozen=True)
-class Desk:
-    """Nothing else writes memories from when it is laid out until its plan is committed."""
+class RequestContext:
+    """Who asks, where and when. Nothing else writes memories until its plan is committed."""
 
     db: sqlite3.Connection
     redactor: Redactor
