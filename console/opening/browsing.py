@@ -8,8 +8,8 @@ from pathlib import Path
 import trio
 
 from ...protocol.errors import HardwonError
+from ..web.access import WebAccess
 from ..web.browser import WAIT_FOR_BROWSER_S, leading_page
-from ..web.door import Door
 from .consoles import BY_HAND
 
 # `webbrowser` chooses once for each process, by that process's environment.
@@ -17,10 +17,10 @@ _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
 
 
 async def send_browser(
-    home: Path, door: Door, environment: Mapping[str, str], has_come: trio.Event
+    home: Path, access: WebAccess, environment: Mapping[str, str], has_come: trio.Event
 ) -> None:
     """The page that holds the token is on disk no longer than the browser needs it."""
-    page = leading_page(home, door)
+    page = leading_page(home, access)
     try:
         opener = _start(page, environment)
         with trio.move_on_after(WAIT_FOR_BROWSER_S):

@@ -18,7 +18,7 @@ from ...protocol.settings import load_settings
 from .. import system, upgrades
 from ..client import Client
 from ..sockets import listen
-from ..web.door import ANYONE, Door
+from ..web.access import ANYONE, WebAccess
 from ..web.server import serve_until
 from . import desktop
 from .browsing import send_browser
@@ -35,7 +35,9 @@ class _Keeper:
     stamp: list[object]
     leaving: trio.Event = field(default_factory=trio.Event)
     _last_visit: float = field(default_factory=trio.current_time)
-    _doors: dict[tuple[str, bool], Door] = field(default_factory=dict[tuple[str, bool], Door])
+    _served: dict[tuple[str, bool], WebAccess] = field(
+        default_factory=dict[tuple[str, bool], WebAccess]
+    )
     _arrivals: dict[str, trio.Event] = field(default_factory=dict[str, trio.Event])  # By folder.
     _one_at_a_time: trio.Lock = field(default_factory=trio.Lock)
 
@@ -46,15 +48,15 @@ class _Keeper:
         if self._is_replaced():
             raise Unavailable(REPLACED)
         async with self._one_at_a_time:
-            door = await self._door(request.folder, is_framed=isinstance(request, Frame))
+            access = await self._serve(request.folder, is_framed=isinstance(request, Frame))
             self._last_visit = trio.current_time()
             if isinstance(request, Frame):
-                return await reply(door.url)
+                return await reply(access.url)
             environment = desktop.environment(self.home)
             if request.x_authority:
                 environment["XAUTHORITY"] = request.x_authority
             self._arrivals[request.folder] = has_come = trio.Event()
-            await send_browser(self.home, door, environment, has_come)
+            await send_browser(self.home, access, environment, has_come)
         return await reply(f"Hardwon's console for {request.folder} is open in your browser.")
 
     async def watch(self, idle_exit_s: float) -> None:
@@ -70,20 +72,20 @@ class _Keeper:
         is_ours = system.holds_lock(keepers_folder(self.home) / "supervisor.lock")
         return not is_ours or upgrades.program_stamp(self.home) != self.stamp
 
-    async def _door(self, folder: str, is_framed: bool) -> Door:
+    async def _serve(self, folder: str, is_framed: bool) -> WebAccess:
         def on_visit(path: str) -> None:
             self._last_visit = trio.current_time()
             if path == "/" and not is_framed and folder in self._arrivals:
                 self._arrivals.pop(folder).set()
 
-        async def serving(task_status: trio.TaskStatus[Door]) -> None:
+        async def serving(task_status: trio.TaskStatus[WebAccess]) -> None:
             client = Client(self.home, folder, by="agent" if is_framed else "person")
-            door = Door(read_only=True, framed_by=ANYONE) if is_framed else Door()
-            await serve_until(client, door, task_status.started, trio.sleep_forever, on_visit)
+            access = WebAccess(read_only=True, framed_by=ANYONE) if is_framed else WebAccess()
+            await serve_until(client, access, task_status.started, trio.sleep_forever, on_visit)
 
-        if (folder, is_framed) not in self._doors:
-            self._doors[folder, is_framed] = await self.nursery.start(serving)
-        return self._doors[folder, is_framed]
+        if (folder, is_framed) not in self._served:
+            self._served[folder, is_framed] = await self.nursery.start(serving)
+        return self._served[folder, is_framed]
 
 
 async def _keep(home: Path, idle_exit_s: float) -> None:

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from ...protocol.errors import HardwonError, Unavailable
 from ..client import Client
-from .door import Door
+from .access import WebAccess
 from .pages import admin, feed, health, history, live, memory, overview, review, skills
 from .rendering import environment, render
 from .visit import Done, View, Visit
@@ -48,7 +48,7 @@ _PAGES: dict[str, tuple[Page, Action | None]] = {
 @dataclass
 class _Console:
     client: Client
-    door: Door
+    access: WebAccess
     root: str
     receipts: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
 
@@ -68,7 +68,7 @@ class _Console:
             query=query,
             form=ImmutableMultiDict(fields),
             say=Wording(language),
-            read_only=self.door.read_only,
+            read_only=self.access.read_only,
         )
         acting = action if request.method == "POST" else None
         return await trio.to_thread.run_sync(self._answer, page, acting, visit)
@@ -110,8 +110,8 @@ def _nowhere(visit: Visit) -> View:
     raise HardwonError(visit.say("There is no such page."))
 
 
-def make_app(client: Client, door: Door) -> Starlette:
-    console = _Console(client, door, client.status().root)
+def make_app(client: Client, access: WebAccess) -> Starlette:
+    console = _Console(client, access, client.status().root)
     for name in environment().list_templates():  # Or the first visit of each page would wait.
         environment().get_template(name)
     routes = [

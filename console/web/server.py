@@ -15,24 +15,24 @@ from starlette.types import Receive, Scope, Send
 
 from ...protocol.errors import HardwonError
 from ..client import Client
+from .access import AccessMiddleware, WebAccess
 from .app import make_app
-from .door import Door, Guarded
 
 _LAST_PORT = "web.port"
 
 
-def serve(client: Client, door: Door, on_ready: Callable[[Door], object]) -> None:
+def serve(client: Client, access: WebAccess, on_ready: Callable[[WebAccess], object]) -> None:
     async def run() -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-            await serve_until(client, door, on_ready, lambda: anext(signals))
+            await serve_until(client, access, on_ready, lambda: anext(signals))
 
     trio.run(run)
 
 
 async def serve_until(
     client: Client,
-    door: Door,
-    on_ready: Callable[[Door], object],
+    access: WebAccess,
+    on_ready: Callable[[WebAccess], object],
     stopped: Callable[[], Awaitable[object]],
     on_visit: Callable[[str], None] = lambda path: None,
 ) -> None:
@@ -43,19 +43,19 @@ async def serve_until(
             on_visit(scope["path"])
         await pages(scope, receive, send)
 
-    pages = make_app(client, door)
+    pages = make_app(client, access)
     # Nobody bookmarks a panel, so it leaves the port of last time to others.
-    if door.framed_by:
-        listener = socket.create_server(("127.0.0.1", door.port))
+    if access.framed_by:
+        listener = socket.create_server(("127.0.0.1", access.port))
     else:
-        listener = _listen(client.home, door.port)
-    door = replace(door, port=listener.getsockname()[1])
+        listener = _listen(client.home, access.port)
+    access = replace(access, port=listener.getsockname()[1])
     config = Config()
     config.bind = [f"fd://{listener.detach()}"]
     config.loglevel, config.include_server_header = "WARNING", False
     config.graceful_timeout = 0.5  # A page that follows the feed never finishes.
-    app: Any = Guarded(noting, door)
-    on_ready(door)
+    app: Any = AccessMiddleware(noting, access)
+    on_ready(access)
     await hypercorn.trio.serve(app, config, shutdown_trigger=stopped)  # pyright: ignore
 
 

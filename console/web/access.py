@@ -32,7 +32,7 @@ Open the one that <code>hardwon web</code> gave you; after that, your bookmarks 
 
 
 @dataclass(frozen=True)
-class Door:
+class WebAccess:
     port: int = 0  # With 0, any free one.
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
     read_only: bool = False
@@ -81,18 +81,18 @@ class Door:
 
 
 @dataclass
-class Guarded:
+class AccessMiddleware:
     app: ASGIApp
-    door: Door
+    access: WebAccess
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(self.door.headers)
+                MutableHeaders(scope=message).update(self.access.headers)
             await send(message)
 
         if scope["type"] == "http":
-            refusal = self.door.refusal(Request(scope))
+            refusal = self.access.refusal(Request(scope))
             await (refusal or self.app)(scope, receive, send_with_headers)
         elif scope["type"] == "lifespan":
             await self.app(scope, receive, send)
