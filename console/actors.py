@@ -145,7 +145,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
 def _admin(process: Process, limit_s: float) -> Actor:
     from ..actors.admin.actor import Admin
     from ..actors.admin.caller import Caller
-    from ..actors.admin.commissions import Resources
+    from ..actors.admin.consents import Resources
     from ..actors.admin.filing import ReplyFiler
     from ..bridges.hosts import PROVIDERS
 

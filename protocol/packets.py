@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .memory import Body
 
@@ -51,7 +51,7 @@ class Packet(Struct, frozen=True, kw_only=True):
     id: str
     project: int
     at: float
-    commission: str  # The host whose work it holds, or the batch.
+    consent: str = field(name="commission")  # The host whose work it holds, or the batch.
     model: str
     publish: bool
     summaries: bool

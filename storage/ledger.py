@@ -51,9 +51,9 @@ def latest(db: sqlite3.Connection, project: int, provider: str, limit: int) -> l
     return _calls(rows)
 
 
-def count_paid(db: sqlite3.Connection, project: int, commission: str, since: float) -> int:
+def count_paid(db: sqlite3.Connection, project: int, consent: str, since: float) -> int:
     return db.execute(
         "SELECT count(*) FROM calls WHERE at >= ? AND charged > 0"
         " AND packet IN (SELECT id FROM packets WHERE project = ? AND commission = ?)",
-        (since, project, commission),
+        (since, project, consent),
     ).fetchone()[0]

@@ -24,7 +24,7 @@ def key_of(case: Case) -> str:
 
 
 def add(packet: Packet, keys: Iterable[str]) -> list[Statement]:
-    row = (packet.id, packet.project, packet.commission, packet.at, json.encode(packet).decode())
+    row = (packet.id, packet.project, packet.consent, packet.at, json.encode(packet).decode())
     return [
         Statement("INSERT INTO packets VALUES (?, ?, ?, ?, ?, 'queued', '', '[]')", [row]),
         Statement(
@@ -39,11 +39,11 @@ def park(project: int, reasons: dict[str, str]) -> Statement:
     return Statement("INSERT OR IGNORE INTO reviewed VALUES (?, ?, '', ?)", rows)
 
 
-def thaw(project: int, commission: str) -> list[Statement]:
+def thaw(project: int, consent: str) -> list[Statement]:
     """Drop what is queued. Its evidence is then free for a packet of another size or model."""
     queued = "FROM packets WHERE project = ?1 AND commission = ?2 AND state = 'queued'"
     free = f"DELETE FROM reviewed WHERE project = ?1 AND packet IN (SELECT id {queued})"
-    return [Statement(sql, [(project, commission)]) for sql in (free, f"DELETE {queued}")]
+    return [Statement(sql, [(project, consent)]) for sql in (free, f"DELETE {queued}")]
 
 
 def move(id_: str, state: PacketState) -> Statement:
@@ -69,25 +69,25 @@ def get(db: sqlite3.Connection, project: int, id_: str) -> tuple[Packet, PacketS
 
 
 def in_state(db: sqlite3.Connection, project: int, state: PacketState) -> list[tuple[str, str]]:
-    """(id, commission), oldest first."""
+    """(id, consent), oldest first."""
     select = "SELECT id, commission FROM packets WHERE project = ? AND state = ? ORDER BY rowid"
     return db.execute(select, (project, state)).fetchall()
 
 
-def rest_of(db: sqlite3.Connection, project: int, commission: str) -> set[str]:
+def rest_of(db: sqlite3.Connection, project: int, consent: str) -> set[str]:
     rows = db.execute(
         "SELECT value FROM json_each((SELECT body FROM packets WHERE project = ? AND commission = ?"
         " ORDER BY rowid DESC LIMIT 1), '$.rest')",
-        (project, commission),
+        (project, consent),
     )
     return {id_ for (id_,) in rows}
 
 
-def set_rest(project: int, commission: str, cases: list[str]) -> Statement:
+def set_rest(project: int, consent: str, cases: list[str]) -> Statement:
     return Statement(
         "UPDATE packets SET body = json_set(body, '$.rest', json(?3)) WHERE rowid ="
         " (SELECT max(rowid) FROM packets WHERE project = ?1 AND commission = ?2)",
-        [(project, commission, json.encode(cases).decode())],
+        [(project, consent, json.encode(cases).decode())],
     )
 
 

@@ -8,7 +8,7 @@ import trio
 
 from hardwon.actors.admin.actor import Admin
 from hardwon.actors.admin.caller import Caller
-from hardwon.actors.admin.commissions import Resources
+from hardwon.actors.admin.consents import Resources
 from hardwon.actors.admin.filing import ReplyFiler
 from hardwon.actors.runtime.feed import Feed
 from hardwon.protocol.provider import Answer, Usage

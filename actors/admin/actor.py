@@ -17,7 +17,7 @@ from ...storage.database import Database
 from ..runtime.inbox import Inbox, Reply
 from . import budget, commands, stages
 from .caller import Caller
-from .commissions import Resources, commissions_of
+from .consents import Resources, consents_of
 from .filing import ReplyFiler
 from .instructions import inquiry_of
 from .planning import Plan, Planner
@@ -83,12 +83,10 @@ class Admin:
                 self._urged.discard(project)
                 if not plan.ready:
                     return plan.wait
-                commission, packet = plan.ready
-                inquiry = inquiry_of(packet, commission, self.resources.settings.admin_limit_s)
-                call = await self.caller.reserve(commission, packet.id, inquiry)
-                begin(
-                    f"asking {call.provider}", partial(self.caller.make, call, commission, inquiry)
-                )
+                consent, packet = plan.ready
+                inquiry = inquiry_of(packet, consent, self.resources.settings.admin_limit_s)
+                call = await self.caller.reserve(consent, packet.id, inquiry)
+                begin(f"asking {call.provider}", partial(self.caller.make, call, consent, inquiry))
             return Wait(self._occupation(project), self.now() + _POLL_S)
 
     async def _take(self, step: Callable[[], Awaitable[object]]) -> None:
@@ -132,16 +130,16 @@ class Admin:
             plan = self._plan(project, planner)
             is_busy = bool(plan.ready or (plan.wait and not plan.wait.until))
         waiting = "a review is due" if is_busy else plan.wait.reason if plan.wait else "it is off"
-        commissions = commissions_of(db, project).values()
+        consents = consents_of(db, project).values()
         return AdminStatus(
             policy=policies.of(db, project),
-            batches=[each.batch for each in commissions if each.batch and each not in plan.ended],
+            batches=[each.batch for each in consents if each.batch and each not in plan.ended],
             spent=ledger.spent(db, project, today),
             spent_everywhere=ledger.spent(db, None, today),
             cap=self.resources.settings.admin_daily_tokens,
             waiting=occupation or waiting,
             is_busy=is_busy,
-            open_cases=sum(len(stages.open_cases(db, each)) for each in commissions),
+            open_cases=sum(len(stages.open_cases(db, each)) for each in consents),
             parked=packets.parked(db, project),
             reviews=packets.reviews(db, project, _LISTED),
         )

@@ -9,7 +9,7 @@ from msgspec import json
 from ...protocol.messages import Wait
 from ...protocol.provider import Inquiry
 from ...storage import ledger
-from .commissions import Commission, Resources
+from .consents import Consent, Resources
 
 _DAY_S = 86_400
 BYTES_A_TOKEN = 3  # Code and Chinese come to about that, and English to more.
@@ -22,9 +22,9 @@ def tokens_in(text: str | bytes) -> int:
     return (len(data) + escapes) // BYTES_A_TOKEN + 1
 
 
-def tokens_to_reserve(resources: Resources, commission: Commission, asked: Inquiry) -> int:
+def tokens_to_reserve(resources: Resources, consent: Consent, asked: Inquiry) -> int:
     sent = sum(map(tokens_in, (asked.instructions, asked.packet, json.encode(asked.schema))))
-    return resources.providers[commission.reviewer.provider].overhead + sent + asked.most_output
+    return resources.providers[consent.reviewer.provider].overhead + sent + asked.most_output
 
 
 def start_of_day(now: float) -> float:
@@ -32,11 +32,11 @@ def start_of_day(now: float) -> float:
 
 
 def wait_for_tokens(
-    db: sqlite3.Connection, commission: Commission, needed: int, cap: int, now: float
+    db: sqlite3.Connection, consent: Consent, needed: int, cap: int, now: float
 ) -> Wait | None:
     today = start_of_day(now)
     for project, limit, whose in (
-        (commission.project, commission.terms.daily, "budget"),
+        (consent.project, consent.terms.daily, "budget"),
         (None, cap, "budget of all projects"),
     ):
         if needed > limit:
@@ -46,21 +46,19 @@ def wait_for_tokens(
     return None
 
 
-def wait_after_failures(db: sqlite3.Connection, commission: Commission, now: float) -> Wait | None:
-    provider = commission.reviewer.provider
-    calls = [
-        c for c in ledger.latest(db, commission.project, provider, 10) if c.ending != "released"
-    ]
+def wait_after_failures(db: sqlite3.Connection, consent: Consent, now: float) -> Wait | None:
+    provider = consent.reviewer.provider
+    calls = [c for c in ledger.latest(db, consent.project, provider, 10) if c.ending != "released"]
     if not (failed := list(takewhile(lambda call: call.ending != "answered", calls))):
         return None
     until = failed[0].ended_at + min(FIRST_RETRY_S * 2 ** (len(failed) - 1), LONGEST_RETRY_S)
     return Wait(f"{provider}: {failed[0].reason}", until) if now < until else None
 
 
-def is_used_up(db: sqlite3.Connection, commission: Commission, now: float) -> bool:
+def is_used_up(db: sqlite3.Connection, consent: Consent, now: float) -> bool:
     """A review of history has limits of its own, which no midnight renews."""
-    if not (review := commission.history):
+    if not (review := consent.history):
         return False
     since = review.reviewer.since
-    made = ledger.count_paid(db, commission.project, review.batch, since)
+    made = ledger.count_paid(db, consent.project, review.batch, since)
     return made >= review.calls or now >= since + review.limit_s

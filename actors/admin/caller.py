@@ -16,7 +16,7 @@ from ...storage.database import Database
 from ..privacy.redactor import Redactor
 from ..runtime.feed import Feed
 from .budget import tokens_to_reserve
-from .commissions import Commission, Resources, commissions_of
+from .consents import Consent, Resources, consents_of
 
 _WATCH_S = 0.25
 _GRACE_S = 30  # For a provider that overruns its own limit.
@@ -46,31 +46,29 @@ class Caller:
                 ending = "released" if call.state == "reserved" else "unknown"
                 await self._end(replace(call, ending=ending, reason=reason))
 
-    async def reserve(self, commission: Commission, packet: str, inquiry: Inquiry) -> Call:
+    async def reserve(self, consent: Consent, packet: str, inquiry: Inquiry) -> Call:
         """Hold `reserving` from the look at the budget until this returns."""
         call = Call(
             id=os.urandom(8).hex(),
-            project=commission.project,
+            project=consent.project,
             packet=packet,
             at=self.feed.now(),
-            provider=commission.reviewer.provider,
+            provider=consent.reviewer.provider,
             model=inquiry.model,
-            reserved=tokens_to_reserve(self.resources, commission, inquiry),
+            reserved=tokens_to_reserve(self.resources, consent, inquiry),
         )
         await self.db.write([ledger.save(call), packets.move(packet, "calling")])
         return call
 
-    async def make(
-        self, call: Call, commission: Commission, inquiry: Inquiry
-    ) -> tuple[Answer, int]:
+    async def make(self, call: Call, consent: Consent, inquiry: Inquiry) -> tuple[Answer, int]:
         """Returns the answer without its secrets, and the tokens that it is charged."""
         async with self._calling:
             self.resources.runs.mkdir(mode=0o700)
             try:
-                answer = await self._ask(call, commission, inquiry)
+                answer = await self._ask(call, consent, inquiry)
             finally:
                 shutil.rmtree(self.resources.runs, ignore_errors=True)
-        if void := self._why_void(call, commission):
+        if void := self._why_void(call, consent):
             answer = replace(answer, ending="failed", text=void)
         (text,) = self.redactor.redact(answer.text)
         is_unknown = answer.ending == "failed" and not answer.usage
@@ -84,18 +82,18 @@ class Caller:
         await self._end(call, text if answer.ending == "answered" else "")
         return replace(answer, text=text), call.charged
 
-    async def _ask(self, call: Call, commission: Commission, inquiry: Inquiry) -> Answer:
+    async def _ask(self, call: Call, consent: Consent, inquiry: Inquiry) -> Answer:
         async def on_start() -> None:
             await self.db.write([ledger.save(replace(call, state="started"))])
             self._post(call, f"asking {call.provider}, with {call.reserved:,} tokens reserved")
 
         async def watch(scope: trio.CancelScope) -> None:
-            while not self._why_void(call, commission):  # noqa: ASYNC110 (other actors write that)
+            while not self._why_void(call, consent):  # noqa: ASYNC110 (other actors write that)
                 await trio.sleep(_WATCH_S)
             scope.cancel()
 
         provider = self.resources.providers[call.provider]
-        access = self.resources.access(commission.reviewer)
+        access = self.resources.access(consent.reviewer)
         answer = Answer(ending="failed", text="it did not end in time")
         await self.db.write([ledger.save(replace(call, state="launching"))])
         with trio.move_on_after(inquiry.limit_s + _GRACE_S) as scope:
@@ -105,12 +103,12 @@ class Caller:
                 nursery.cancel_scope.cancel()
         return answer
 
-    def _why_void(self, call: Call, commission: Commission) -> str:
+    def _why_void(self, call: Call, consent: Consent) -> str:
         db = self.db.reader
         if guard.account_changed_at(db) >= call.at:
             return "the account was changed meanwhile"
         is_off = switches.read(db, "paused", call.project) != "off"
-        if is_off or commission.name not in commissions_of(db, call.project):
+        if is_off or consent.name not in consents_of(db, call.project):
             return "it was switched off meanwhile"
         return ""
 

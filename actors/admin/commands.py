@@ -22,7 +22,7 @@ from ...storage import batches, packets, policies
 from ...storage.statements import Statement
 from . import stages
 from .budget import tokens_to_reserve
-from .commissions import Commission, commissions_of
+from .consents import Consent, consents_of
 from .freezing import Frozen
 from .instructions import inquiry_of
 from .planning import Planner, ending
@@ -39,23 +39,23 @@ class Outcome(NamedTuple):
 
 def work_out(planner: Planner, project: int, order: Order) -> Outcome:
     db = planner.db
-    policy, commissions = policies.of(db, project), commissions_of(db, project)
+    policy, consents = policies.of(db, project), consents_of(db, project)
     match order:
         case EnableAdmin():
             new = Policy(reviewers=policy.reviewers | order.reviewers, terms=order.terms)
-            thawing = (each for name in commissions for each in packets.thaw(project, name))
+            thawing = (each for name in consents for each in packets.thaw(project, name))
             return Outcome([policies.save(project, new), *thawing])
         case DisableAdmin():
-            ended = [c for name, c in commissions.items() if name in order.hosts or not order.hosts]
-            kept = {h: r for h, r in policy.reviewers.items() if commissions[h] not in ended}
-            endings = (statement for commission in ended for statement in ending(commission))
+            ended = [c for name, c in consents.items() if name in order.hosts or not order.hosts]
+            kept = {h: r for h, r in policy.reviewers.items() if consents[h] not in ended}
+            endings = (statement for consent in ended for statement in ending(consent))
             return Outcome([policies.save(project, replace(policy, reviewers=kept)), *endings])
         case RunAdmin() if order.dry_run:
-            return _previews(planner, [*commissions.values()] or _if_it_were_on(planner, project))
+            return _previews(planner, [*consents.values()] or _if_it_were_on(planner, project))
         case RunAdmin():
-            if not commissions:
+            if not consents:
                 raise HardwonError("The admin is off here. See `hardwon admin enable --help`.")
-            return Outcome(_run(planner, [*commissions.values()]))
+            return Outcome(_run(planner, [*consents.values()]))
         case RetryAdmin():
             return Outcome(_retry(planner, project, order))
         case ReviewBatch():
@@ -63,26 +63,26 @@ def work_out(planner: Planner, project: int, order: Order) -> Outcome:
             if batches.get(db, project, review.batch).state == "running":
                 raise HardwonError(f"{review.batch} is still being read. Review it after that.")
             if order.dry_run:
-                return _previews(planner, [Commission.for_batch(project, review, policy)])
+                return _previews(planner, [Consent.for_batch(project, review, policy)])
             saving = policies.save_batch_review(project, review)
             return Outcome([*packets.thaw(project, review.batch), saving])
         case _:
             assert_never(order)
 
 
-def _if_it_were_on(planner: Planner, project: int) -> list[Commission]:
+def _if_it_were_on(planner: Planner, project: int) -> list[Consent]:
     """So that a person can see what would be sent before allowing any of it."""
     since, terms = planner.now - _PREVIEWED_S, policies.of(planner.db, project).terms
     cases = packets.unreviewed(planner.db, project, "", since)
     hosts = dict.fromkeys(filter(None, (case.conversation.partition(":")[0] for case in cases)))
     return [
-        Commission(project, host, Reviewer(provider=host, since=since), terms, {host: since})
+        Consent(project, host, Reviewer(provider=host, since=since), terms, {host: since})
         for host in hosts
     ]
 
 
-def _next_packets(planner: Planner, commissions: list[Commission]) -> list[Frozen]:
-    found = [planner.next_packet(commission, everything=True) for commission in commissions]
+def _next_packets(planner: Planner, consents: list[Consent]) -> list[Frozen]:
+    found = [planner.next_packet(consent, everything=True) for consent in consents]
     waits = [each.result for each in found if isinstance(each.result, Wait)]
     blocked = [wait for wait in waits if wait.until and wait != stages.NOTHING_NEW]
     if blocked and len(waits) == len(found):
@@ -90,30 +90,30 @@ def _next_packets(planner: Planner, commissions: list[Commission]) -> list[Froze
     return found
 
 
-def _run(planner: Planner, commissions: list[Commission]) -> list[Statement]:
+def _run(planner: Planner, consents: list[Consent]) -> list[Statement]:
     statements: list[Statement] = []
-    for commission, frozen in zip(commissions, _next_packets(planner, commissions), strict=True):
+    for consent, frozen in zip(consents, _next_packets(planner, consents), strict=True):
         # All that is open follows, also behind a packet that was queued already.
-        rest = [case.id for case in stages.open_cases(planner.db, commission)]
+        rest = [case.id for case in stages.open_cases(planner.db, consent)]
         statements += [
             *frozen.statements,
-            packets.set_rest(commission.project, commission.name, rest),
+            packets.set_rest(consent.project, consent.name, rest),
         ]
     return statements
 
 
-def _previews(planner: Planner, commissions: list[Commission]) -> Outcome:
+def _previews(planner: Planner, consents: list[Consent]) -> Outcome:
     previews: list[Preview] = []
-    for commission, frozen in zip(commissions, _next_packets(planner, commissions), strict=True):
+    for consent, frozen in zip(consents, _next_packets(planner, consents), strict=True):
         if isinstance(packet := frozen.result, Packet):
-            inquiry = inquiry_of(packet, commission, 0)
+            inquiry = inquiry_of(packet, consent, 0)
             preview = Preview(
-                provider=commission.reviewer.provider,
+                provider=consent.reviewer.provider,
                 model=packet.model,
                 instructions=inquiry.instructions,
                 packet=inquiry.packet,
                 schema=inquiry.schema,
-                reserved=tokens_to_reserve(planner.resources, commission, inquiry),
+                reserved=tokens_to_reserve(planner.resources, consent, inquiry),
                 cases_left=len(packet.rest),
             )
             previews.append(preview)
@@ -132,8 +132,8 @@ def _retry(planner: Planner, project: int, order: RetryAdmin) -> list[Statement]
             raise HardwonError(f"{id_} has no saved reply. Without `--saved` it is sent again.")
         if not order.saved and state == "reviewed":
             raise HardwonError(f"{id_} was reviewed, and its evidence is not paid for twice.")
-        if order.saved or packet.commission in commissions_of(db, project):
+        if order.saved or packet.consent in consents_of(db, project):
             statements.append(packets.move(id_, "answered" if order.saved else "queued"))
-        elif order.packet or not commissions_of(db, project):
-            raise HardwonError(f"{id_} is for {packet.commission}, whose review is not on.")
+        elif order.packet or not consents_of(db, project):
+            raise HardwonError(f"{id_} is for {packet.consent}, whose review is not on.")
     return statements

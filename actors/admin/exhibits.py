@@ -18,7 +18,7 @@ from ..faults.excerpt import excerpt
 from ..patterns import words
 from ..prompts.typed import only_goes_on
 from ..shell.parts import parts_of
-from .commissions import Commission
+from .consents import Consent
 
 LONGEST_PIECE = 1_000  # Characters. It must fit the smallest packet, also in Chinese.
 _OUTPUT_OF_A_PASS = 400
@@ -51,18 +51,18 @@ class Subject(NamedTuple):
     parked: str = ""
 
 
-def of_case(db: sqlite3.Connection, commission: Commission, case: Case) -> Subject:
-    since = 0 if commission.batch else commission.reviewer.since
+def of_case(db: sqlite3.Connection, consent: Consent, case: Case) -> Subject:
+    since = 0 if consent.batch else consent.reviewer.since
     entries = [
         entry
         for entry in cases.entries_of(db, case)
-        if commission.covers(entry.conversation, entry.at)
+        if consent.covers(entry.conversation, entry.at)
     ]
     if case.kind == "delivery":
         # What was said in the turns between the changes belongs to the stage too.
         conversations = dict.fromkeys(entry.conversation for entry in entries)
         events: Iterable[Event] = chain.from_iterable(
-            packets.unsent_events(db, commission.project, each, since) for each in conversations
+            packets.unsent_events(db, consent.project, each, since) for each in conversations
         )
     else:
         events = journal.read(db, sorted({seq for entry in entries for seq in entry.events}))
@@ -78,9 +78,9 @@ def of_case(db: sqlite3.Connection, commission: Commission, case: Case) -> Subje
     ours = (
         event
         for event in events
-        if commission.covers(event.conversation, event.at)
-        and event.place.project == commission.project
-        and bool(event.batch) == bool(commission.batch)
+        if consent.covers(event.conversation, event.at)
+        and event.place.project == consent.project
+        and bool(event.batch) == bool(consent.batch)
     )
     return Subject(
         key=packets.key_of(case),

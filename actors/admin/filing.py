@@ -16,7 +16,7 @@ from ...storage import packets
 from ...storage.database import Database
 from ..runtime.feed import Feed
 from . import replies
-from .commissions import commissions_of
+from .consents import consents_of
 from .instructions import Reply
 
 T = TypeVar("T")
@@ -35,15 +35,13 @@ class ReplyFiler:
     async def file(self, project: int, id_: str) -> None:
         """Raises Unavailable if the curator is down. The reply then stays as it is."""
         packet, _, text = packets.get(self.db.reader, project, id_)
-        commission = commissions_of(self.db.reader, project).get(packet.commission)
+        consent = consents_of(self.db.reader, project).get(packet.consent)
         try:
             reply = replies.read(text, Reply)
         except replies.Rejected as rejected:
             state, rulings = "rejected", [rejected.ruling]
         else:
-            filings, rulings = replies.check(
-                reply, packet, bool(commission and commission.terms.publish)
-            )
+            filings, rulings = replies.check(reply, packet, bool(consent and consent.terms.publish))
             state = "rejected" if rulings and not filings else "reviewed"
             rulings += [await self._hand_over(project, filing) for filing in filings]
         if state == "reviewed":

@@ -16,8 +16,8 @@ from ...storage import batches, memories, packets
 from ...storage.statements import Statement
 from . import exhibits
 from .budget import tokens_in
-from .commissions import Commission, Resources, model_for
 from .comparisons import knowledge_for
+from .consents import Consent, Resources, model_for
 from .exhibits import Subject
 from .instructions import LONGEST_INSTRUCTIONS, WIDEST_SCHEMA
 from .packing import Packing
@@ -31,29 +31,29 @@ class Frozen(NamedTuple):
     statements: Sequence[Statement] = ()  # A dry run leaves them unwritten.
 
 
-def _fixed_tokens(resources: Resources, commission: Commission) -> int:
-    overhead = resources.providers[commission.reviewer.provider].overhead
+def _fixed_tokens(resources: Resources, consent: Consent) -> int:
+    overhead = resources.providers[consent.reviewer.provider].overhead
     return overhead + tokens_in(LONGEST_INSTRUCTIONS) + tokens_in(json.encode(WIDEST_SCHEMA))
 
 
 def freeze(
     db: sqlite3.Connection,
     resources: Resources,
-    commission: Commission,
+    consent: Consent,
     cases: list[Case],
     now: float,
 ) -> Frozen:
-    project, reviewer = commission.project, commission.reviewer
-    model_of = {case.id: model_for(db, commission, case.conversation) for case in cases}
+    project, reviewer = consent.project, consent.reviewer
+    model_of = {case.id: model_for(db, consent, case.conversation) for case in cases}
     model = next(filter(None, model_of.values()), reviewer.model)
     if cases and not model and reviewer.rule != "default":
         return Frozen(Wait(f"{reviewer.provider} has not said which model it used", math.inf))
-    terms = commission.terms
+    terms = consent.terms
     affordable = min(terms.daily, resources.settings.admin_daily_tokens) - terms.batch_output
-    room = min(terms.batch_input, affordable) - _fixed_tokens(resources, commission)
+    room = min(terms.batch_input, affordable) - _fixed_tokens(resources, consent)
     packing = Packing(db, project, int(room * (1 - _FOR_KNOWLEDGE)))
-    subjects = (exhibits.of_case(db, commission, c) for c in cases if model_of[c.id] == model)
-    all_fit = packing.fill(chain(subjects, _documents(db, commission)))
+    subjects = (exhibits.of_case(db, consent, c) for c in cases if model_of[c.id] == model)
+    all_fit = packing.fill(chain(subjects, _documents(db, consent)))
     parking = packets.park(project, packing.parked)
     left = [c.id for c in cases if packets.key_of(c) not in packing.parked]
     if not packing.matters:
@@ -70,10 +70,10 @@ def freeze(
         id=f"r_{os.urandom(6).hex()}",
         project=project,
         at=now,
-        commission=commission.name,
+        consent=consent.name,
         model=model,
-        publish=commission.terms.publish,
-        summaries=commission.terms.summaries,
+        publish=consent.terms.publish,
+        summaries=consent.terms.summaries,
         contents=Contents(knowledge=knowledge, evidence=evidence, cases=matters),
         origins=origins,
         finishes=finishes,
@@ -83,7 +83,7 @@ def freeze(
     return Frozen(packet, [parking, *packets.add(packet, keys)])
 
 
-def _documents(db: sqlite3.Connection, commission: Commission) -> Iterator[Subject]:
-    for id_ in batches.documents_of(db, commission.batch) if commission.batch else ():
-        if not packets.was_sent(db, commission.project, id_):
-            yield exhibits.of_document(memories.get(db, commission.project, id_))
+def _documents(db: sqlite3.Connection, consent: Consent) -> Iterator[Subject]:
+    for id_ in batches.documents_of(db, consent.batch) if consent.batch else ():
+        if not packets.was_sent(db, consent.project, id_):
+            yield exhibits.of_document(memories.get(db, consent.project, id_))

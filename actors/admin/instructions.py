@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, json
 
 from ...protocol.packets import Packet
 from ...protocol.provider import Inquiry
-from .commissions import Commission
+from .consents import Consent
 from .schemas import schema_of
 
 MOST_CANDIDATES = 5  # For each case.
@@ -78,7 +78,7 @@ WIDEST_SCHEMA = schema_of(Reply, {})
 LONGEST_INSTRUCTIONS = "\n".join([_TASK, _WITH_KNOWLEDGE, _WITH_SUMMARIES, _FORM])
 
 
-def inquiry_of(packet: Packet, commission: Commission, limit_s: float) -> Inquiry:
+def inquiry_of(packet: Packet, consent: Consent, limit_s: float) -> Inquiry:
     """A small model fills each field that it is offered, so none is offered in vain."""
     contents = packet.contents
     choices = {"case": [matter.id for matter in contents.cases]}
@@ -97,6 +97,6 @@ def inquiry_of(packet: Packet, commission: Commission, limit_s: float) -> Inquir
         packet=json.encode(contents).decode(),
         schema=schema_of(Reply, choices),
         model=packet.model,
-        most_output=commission.terms.batch_output,
+        most_output=consent.terms.batch_output,
         limit_s=limit_s,
     )

@@ -8,7 +8,7 @@ from ...protocol.cases import Case, CaseKind
 from ...protocol.events import Ended
 from ...protocol.messages import Wait
 from ...storage import journal, packets, tasks
-from .commissions import Commission
+from .consents import Consent
 
 NOTHING_NEW = Wait("no new evidence", math.inf)
 _LOOK_AGAIN_S = 15
@@ -20,24 +20,24 @@ class Due(NamedTuple):
     wait: Wait = NOTHING_NEW  # If there are none.
 
 
-def open_cases(db: sqlite3.Connection, commission: Commission) -> list[Case]:
-    since = 0 if commission.batch else commission.reviewer.since
-    found = packets.unreviewed(db, commission.project, commission.batch, since)
-    if not commission.batch:
+def open_cases(db: sqlite3.Connection, consent: Consent) -> list[Case]:
+    since = 0 if consent.batch else consent.reviewer.since
+    found = packets.unreviewed(db, consent.project, consent.batch, since)
+    if not consent.batch:
         # What a person reported belongs to no host. The first reviewer takes it.
-        first = next(iter(commission.since))
-        found = [c for c in found if (c.conversation.partition(":")[0] or first) == commission.name]
+        first = next(iter(consent.since))
+        found = [c for c in found if (c.conversation.partition(":")[0] or first) == consent.name]
     found = [case for case in found if not _is_cancelled(db, case)]
     order = (*_FIRST_TO_LAST, *get_args(CaseKind))
     return sorted(found, key=lambda case: order.index(case.kind))
 
 
-def due(db: sqlite3.Connection, commission: Commission, quiet_s: float, now: float) -> Due:
-    found = open_cases(db, commission)
+def due(db: sqlite3.Connection, consent: Consent, quiet_s: float, now: float) -> Due:
+    found = open_cases(db, consent)
     ripe_at = {case.id: _ripe_at(db, case, quiet_s) for case in found}
     stages = [case for case in found if case.kind == "delivery" and ripe_at[case.id] <= now]
-    rest = packets.rest_of(db, commission.project, commission.name) & ripe_at.keys()
-    if rest or len(stages) >= commission.terms.stages:
+    rest = packets.rest_of(db, consent.project, consent.name) & ripe_at.keys()
+    if rest or len(stages) >= consent.terms.stages:
         finished = {stage.conversation for stage in stages}
         return Due(
             [
@@ -51,7 +51,7 @@ def due(db: sqlite3.Connection, commission: Commission, quiet_s: float, now: flo
     going_on = [ripe_at[c.id] for c in found if c.kind == "delivery" and c not in stages]
     if not (going_on or stages):
         return Due([], Wait("no stage has finished", math.inf) if found else NOTHING_NEW)
-    reason = f"{len(stages)} of {commission.terms.stages} stages finished"
+    reason = f"{len(stages)} of {consent.terms.stages} stages finished"
     # The end of a conversation or a task adds to no case, so nothing else would tell of it.
     return Due([], Wait(reason, min(*going_on, now + _LOOK_AGAIN_S) if going_on else math.inf))
 

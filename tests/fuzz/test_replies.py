@@ -60,7 +60,7 @@ PRINTED = {
     ],
 }  # fmt: skip
 PACKET = Packet(
-    **{"id": "k_1", "project": 1, "at": 1, "commission": "codex", "model": "", "rest": []},
+    **{"id": "k_1", "project": 1, "at": 1, "consent": "codex", "model": "", "rest": []},
     **{"publish": True, "summaries": True, "origins": [Origin(event=1)], "finishes": {}},
     contents=Contents(
         knowledge=[Known(id="m_1", revision=1, state="active", text="Use npm.")],

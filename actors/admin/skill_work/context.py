@@ -22,7 +22,7 @@ from ....storage.database import Database
 from ...skills.locks import Locks
 from .. import budget
 from ..caller import Caller
-from ..commissions import Commission, Resources, commissions_of, model_for
+from ..consents import Consent, Resources, consents_of, model_for
 from ..filing import Ask
 from ..planning import Planner
 from ..runner import Question
@@ -44,13 +44,13 @@ class Postponed(Exception):
 
 
 class Model(NamedTuple):
-    commission: Commission
+    consent: Consent
     name: str
 
 
 def model_of(db: sqlite3.Connection, project: int) -> Model | None:
     """That of the first host whose review is on. A review of history allows nothing else."""
-    live = (each for each in commissions_of(db, project).values() if not each.history)
+    live = (each for each in consents_of(db, project).values() if not each.history)
     return next((Model(each, model_for(db, each, "")) for each in live), None)
 
 
@@ -96,28 +96,28 @@ class Context:
 
     def room(self, project: int) -> int:
         """The bytes that a packet may have."""
-        commission = self.model(project).commission
-        overhead = self.resources.providers[commission.reviewer.provider].overhead
-        return (commission.terms.batch_input - overhead - _FRAME_TOKENS) * budget.BYTES_A_TOKEN
+        consent = self.model(project).consent
+        overhead = self.resources.providers[consent.reviewer.provider].overhead
+        return (consent.terms.batch_input - overhead - _FRAME_TOKENS) * budget.BYTES_A_TOKEN
 
     @asynccontextmanager
     async def reserved(
         self, project: int, payer: str, question: Question, afford: Afford = lambda _: None
     ) -> AsyncGenerator[Asking]:
         """One call, charged to the job `payer`. Raises Postponed or Stopped before it yields."""
-        commission, model = self.model(project)
-        most_output = min(question.most_output, commission.terms.batch_output)
+        consent, model = self.model(project)
+        most_output = min(question.most_output, consent.terms.batch_output)
         inquiry = Inquiry(*question[:3], model, most_output, self.resources.settings.admin_limit_s)
-        afford(budget.tokens_to_reserve(self.resources, commission, inquiry))
+        afford(budget.tokens_to_reserve(self.resources, consent, inquiry))
         async with self.caller.reserving:
             planner = Planner(self.db.reader, self.resources, self.now())
-            if why := planner.why_unavailable(commission, inquiry):
+            if why := planner.why_unavailable(consent, inquiry):
                 raise Stopped(why)
-            if wait := planner.wait_for_tokens(commission, inquiry):
+            if wait := planner.wait_for_tokens(consent, inquiry):
                 raise Postponed(wait) if wait.until < math.inf else Stopped(wait.reason)
-            call = await self.caller.reserve(commission, payer, inquiry)
+            call = await self.caller.reserve(consent, payer, inquiry)
         try:
-            yield lambda _: self.caller.make(call, commission, inquiry)
+            yield lambda _: self.caller.make(call, consent, inquiry)
         finally:
             with trio.CancelScope(shield=True):
                 await self.caller.close(payer, "it was cut off")

@@ -47,7 +47,7 @@ def binding_of(
 
 def settings_of(db: sqlite3.Connection, context: Context, project: int) -> str:
     model = model_of(db, project)
-    reviewer = model and model.commission.reviewer
+    reviewer = model and model.consent.reviewer
     provider = (reviewer.provider, reviewer.endpoint, model.name) if model and reviewer else ()
     ignored = context.resources.settings.ignore_paths
     return _hash(provider, context.find_sandbox().name, context.limits, ignored)

@@ -1,4 +1,4 @@
-"""What the admin is handed, and the commissions under which it may use that."""
+"""What the admin is handed, and the consents under which it may use that."""
 
 import math
 import sqlite3
@@ -15,8 +15,8 @@ from ...storage import models, policies
 
 
 @dataclass(frozen=True)
-class Commission:
-    """A person's consent: to review one host's work in a project, or one batch of its history."""
+class Consent:
+    """A person's leave to review one host's work in a project, or one batch of its history."""
 
     project: int
     name: str  # The host's, or the batch's.
@@ -34,22 +34,22 @@ class Commission:
         return self.name if self.history else ""
 
     @classmethod
-    def for_batch(cls, project: int, review: BatchReview, policy: Policy) -> "Commission":
+    def for_batch(cls, project: int, review: BatchReview, policy: Policy) -> "Consent":
         terms = replace(review.terms, daily=policy.terms.daily)
         return cls(project, review.batch, review.reviewer, terms, {}, review)
 
 
-def commissions_of(db: sqlite3.Connection, project: int) -> dict[str, Commission]:
+def consents_of(db: sqlite3.Connection, project: int) -> dict[str, Consent]:
     """Live work comes first."""
     policy = policies.of(db, project)
     since = {host: reviewer.since for host, reviewer in policy.reviewers.items()}
-    live = (Commission(project, *each, policy.terms, since) for each in policy.reviewers.items())
-    past = (Commission.for_batch(project, r, policy) for r in policies.batch_reviews(db, project))
-    return {commission.name: commission for commission in (*live, *past)}
+    live = (Consent(project, *each, policy.terms, since) for each in policy.reviewers.items())
+    past = (Consent.for_batch(project, r, policy) for r in policies.batch_reviews(db, project))
+    return {consent.name: consent for consent in (*live, *past)}
 
 
-def model_for(db: sqlite3.Connection, commission: Commission, conversation: str) -> str:
-    project, reviewer = commission.project, commission.reviewer
+def model_for(db: sqlite3.Connection, consent: Consent, conversation: str) -> str:
+    project, reviewer = consent.project, consent.reviewer
     match reviewer.rule:
         case "first":
             return models.first_seen(db, project, reviewer.provider)
