@@ -6,26 +6,26 @@ from msgspec import Struct, field
 
 from .memory import Body
 
-ExhibitKind = Literal["user", "agent", "command", "edit", "report", "document"]
+EvidenceKind = Literal["user", "agent", "command", "edit", "report", "document"]
 
 
-class Exhibit(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class EvidenceItem(Struct, frozen=True, kw_only=True, omit_defaults=True):
     n: int = 0  # By which it is cited.
-    kind: ExhibitKind
+    kind: EvidenceKind
     outcome: str = ""
     text: str
     reviewed_before: bool = False  # Then it is one line, to make sense of the rest.
 
 
 class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Where an exhibit is from. A report is from neither an event nor a document."""
+    """Where an item of evidence is from. A report is from neither an event nor a document."""
 
     event: int = 0
     document: str = ""
     is_whole: bool = True
 
 
-class Matter(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class PacketCase(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A case, or a section of a document, as a packet has it."""
 
     id: str
@@ -43,8 +43,8 @@ class Known(Struct, frozen=True, kw_only=True):
 
 class Contents(Struct, frozen=True, kw_only=True):
     knowledge: list[Known]
-    evidence: list[Exhibit]
-    cases: list[Matter]
+    evidence: list[EvidenceItem]
+    cases: list[PacketCase]
 
 
 class Packet(Struct, frozen=True, kw_only=True):
@@ -56,7 +56,7 @@ class Packet(Struct, frozen=True, kw_only=True):
     publish: bool
     summaries: bool
     contents: Contents  # This alone is sent.
-    origins: list[Origin]  # One for each exhibit.
+    origins: list[Origin]  # One for each item of evidence.
     finishes: dict[str, int]  # The cases that it holds the last of, each with its revision.
     rest: list[str]  # The cases that were due, and did not fit.
 

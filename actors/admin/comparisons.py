@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...protocol import cards
 from ...protocol.language.words import words_of
 from ...protocol.memory import Memory
-from ...protocol.packets import Exhibit, Known, Origin
+from ...protocol.packets import EvidenceItem, Known, Origin
 from ...protocol.text import one_line
 from ...storage import journal, loading, memories, search
 from ..prompts.subjects import rivals_of, subject_of
@@ -19,7 +19,7 @@ def knowledge_for(
     db: sqlite3.Connection,
     project: int,
     disputed: Sequence[str],
-    evidence: tuple[list[Exhibit], list[Origin]],
+    evidence: tuple[list[EvidenceItem], list[Origin]],
     room: int,
 ) -> list[Known]:
     """The nearest first. Personal lessons are not the project's to send."""
@@ -44,18 +44,18 @@ def _related(
     db: sqlite3.Connection,
     project: int,
     disputed: Sequence[str],
-    exhibits: list[Exhibit],
+    items: list[EvidenceItem],
     origins: list[Origin],
 ) -> Iterator[Memory]:
     yield from (memories.get(db, project, id_) for id_ in disputed)
     for kind in ("report", "user", "document"):
-        yield from _sharing_words(db, project, [e.text for e in exhibits if e.kind == kind])
+        yield from _sharing_words(db, project, [e.text for e in items if e.kind == kind])
     for event in journal.read(db, [origin.event for origin in origins]):
         if fault := event.fault:
             yield from memories.notes_for(db, project, fault.key)
             # A fix made of edits is in the evidence already, and is what wants a lesson.
             yield from (m for m in memories.fixes_for(db, project, fault.key) if not m.hold)
-    yield from _sharing_words(db, project, [e.text for e in exhibits if e.kind == "agent"])
+    yield from _sharing_words(db, project, [e.text for e in items if e.kind == "agent"])
 
 
 def _sharing_words(db: sqlite3.Connection, project: int, texts: list[str]) -> Iterator[Memory]:

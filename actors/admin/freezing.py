@@ -14,11 +14,11 @@ from ...protocol.messages import Wait
 from ...protocol.packets import Contents, Packet
 from ...storage import batches, memories, packets
 from ...storage.statements import Statement
-from . import exhibits
+from . import cutting
 from .budget import tokens_in
 from .comparisons import knowledge_for
 from .consents import Consent, Resources, model_for
-from .exhibits import Subject
+from .cutting import Subject
 from .instructions import LONGEST_INSTRUCTIONS, WIDEST_SCHEMA
 from .packing import Packing
 from .stages import NOTHING_NEW
@@ -52,17 +52,17 @@ def freeze(
     affordable = min(terms.daily, resources.settings.admin_daily_tokens) - terms.batch_output
     room = min(terms.batch_input, affordable) - _fixed_tokens(resources, consent)
     packing = Packing(db, project, int(room * (1 - _FOR_KNOWLEDGE)))
-    subjects = (exhibits.of_case(db, consent, c) for c in cases if model_of[c.id] == model)
+    subjects = (cutting.of_case(db, consent, c) for c in cases if model_of[c.id] == model)
     all_fit = packing.fill(chain(subjects, _documents(db, consent)))
     parking = packets.park(project, packing.parked)
     left = [c.id for c in cases if packets.key_of(c) not in packing.parked]
-    if not packing.matters:
+    if not packing.cases:
         if not all_fit:
             return Frozen(
                 Wait("the limits on tokens leave no room for evidence", math.inf), [parking]
             )
         return Frozen(Wait("more cases are to be looked at") if left else NOTHING_NEW, [parking])
-    matters, evidence, origins = packing.in_order()
+    packed, evidence, origins = packing.in_order()
     room = packing.room + int(room * _FOR_KNOWLEDGE)
     knowledge = knowledge_for(db, project, packing.disputed, (evidence, origins), room)
     finishes = {subject.id: subject.revision for subject in packing.finished}
@@ -74,7 +74,7 @@ def freeze(
         model=model,
         publish=consent.terms.publish,
         summaries=consent.terms.summaries,
-        contents=Contents(knowledge=knowledge, evidence=evidence, cases=matters),
+        contents=Contents(knowledge=knowledge, evidence=evidence, cases=packed),
         origins=origins,
         finishes=finishes,
         rest=[id_ for id_ in left if id_ not in finishes],
@@ -86,4 +86,4 @@ def freeze(
 def _documents(db: sqlite3.Connection, consent: Consent) -> Iterator[Subject]:
     for id_ in batches.documents_of(db, consent.batch) if consent.batch else ():
         if not packets.was_sent(db, consent.project, id_):
-            yield exhibits.of_document(memories.get(db, consent.project, id_))
+            yield cutting.of_document(memories.get(db, consent.project, id_))

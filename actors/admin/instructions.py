@@ -81,7 +81,7 @@ LONGEST_INSTRUCTIONS = "\n".join([_TASK, _WITH_KNOWLEDGE, _WITH_SUMMARIES, _FORM
 def inquiry_of(packet: Packet, consent: Consent, limit_s: float) -> Inquiry:
     """A small model fills each field that it is offered, so none is offered in vain."""
     contents = packet.contents
-    choices = {"case": [matter.id for matter in contents.cases]}
+    choices = {"case": [case.id for case in contents.cases]}
     parts = [_TASK]
     if contents.knowledge:
         choices["memory"] = [known.id for known in contents.knowledge]

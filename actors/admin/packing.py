@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from msgspec import json
 from msgspec.structs import replace
 
-from ...protocol.packets import Exhibit, Matter, Origin
+from ...protocol.packets import EvidenceItem, Origin, PacketCase
 from ...storage import packets
-from . import exhibits
+from . import cutting
 from .budget import tokens_in
-from .exhibits import Piece, Subject
+from .cutting import Piece, Subject
 
 
 def cost_of(item: object) -> int:
@@ -25,23 +25,23 @@ class Packing:
     db: sqlite3.Connection
     project: int
     room: int  # Tokens.
-    matters: list[Matter] = field(default_factory=list[Matter])
+    cases: list[PacketCase] = field(default_factory=list[PacketCase])
     finished: list[Subject] = field(default_factory=list[Subject])
     parked: dict[str, str] = field(default_factory=dict[str, str])  # By the subject's key.
     disputed: list[str] = field(default_factory=list[str])
     keys: list[str] = field(default_factory=list[str])
-    _exhibits: list[Exhibit] = field(default_factory=list[Exhibit])
+    _items: list[EvidenceItem] = field(default_factory=list[EvidenceItem])
     _origins: list[Origin] = field(default_factory=list[Origin])
     _numbers: dict[str, int] = field(default_factory=dict[str, int])  # By a text's key.
     _missing: Counter[int] = field(default_factory=Counter[int])  # The pieces that each lacks.
 
-    def in_order(self) -> tuple[list[Matter], list[Exhibit], list[Origin]]:
+    def in_order(self) -> tuple[list[PacketCase], list[EvidenceItem], list[Origin]]:
         """The evidence as it happened, since a later word may displace an earlier one."""
         order = sorted(self._numbers.values(), key=lambda number: self._origins[number - 1].event)
         new = {old: number for number, old in enumerate(order, 1)}
         return (
-            [replace(m, evidence=sorted(new[old] for old in m.evidence)) for m in self.matters],
-            [replace(self._exhibits[old - 1], n=new[old]) for old in order],
+            [replace(m, evidence=sorted(new[old] for old in m.evidence)) for m in self.cases],
+            [replace(self._items[old - 1], n=new[old]) for old in order],
             [replace(self._origins[old - 1], is_whole=not self._missing[old]) for old in order],
         )
 
@@ -53,8 +53,8 @@ class Packing:
         if subject.parked:
             self.parked[subject.key] = subject.parked
             return True
-        matter = Matter(id=subject.id, kind=subject.kind, evidence=[])
-        room = self.room - cost_of(matter)
+        case = PacketCase(id=subject.id, kind=subject.kind, evidence=[])
+        room = self.room - cost_of(case)
         new: list[Piece] = []
         sent: list[Piece] = []
         cited: list[str] = []
@@ -64,23 +64,23 @@ class Packing:
                 cited.append(piece.whole)
             elif packets.was_sent(self.db, self.project, piece.key):
                 sent.append(piece)
-            elif fits := (cost := cost_of(piece.exhibit)) <= room:
+            elif fits := (cost := cost_of(piece.item)) <= room:
                 room -= cost
                 new.append(piece)
             else:
                 break
         # A small case is better whole in the next packet than in halves.
-        if not fits and (not new or (self.matters and subject.kind != "delivery")):
+        if not fits and (not new or (self.cases and subject.kind != "delivery")):
             return False
         if not (new or cited):
             self.parked[subject.key] = "nothing new" if sent else "status chatter"
             return True
         going_on = {piece.whole for piece in new}
-        reminders = [p for p in exhibits.reminders(sent) if p.whole not in going_on]
-        reminders = reminders if sum(cost_of(p.exhibit) for p in reminders) <= room else []
-        self.room = room - sum(cost_of(piece.exhibit) for piece in reminders)
+        reminders = [p for p in cutting.reminders(sent) if p.whole not in going_on]
+        reminders = reminders if sum(cost_of(p.item) for p in reminders) <= room else []
+        self.room = room - sum(cost_of(piece.item) for piece in reminders)
         numbers = {*map(self._place, (*reminders, *new)), *(self._numbers[key] for key in cited)}
-        self.matters.append(replace(matter, evidence=sorted(numbers), continues=not fits))
+        self.cases.append(replace(case, evidence=sorted(numbers), continues=not fits))
         self.disputed += [subject.memory] if subject.memory else []
         self.finished += [subject] if fits else []
         return fits
@@ -88,13 +88,13 @@ class Packing:
     def _place(self, piece: Piece) -> int:
         """The pieces of one text that share a packet are joined again."""
         if not (number := self._numbers.get(piece.whole)):
-            number = self._numbers[piece.whole] = len(self._exhibits) + 1
-            self._exhibits.append(piece.exhibit)
+            number = self._numbers[piece.whole] = len(self._items) + 1
+            self._items.append(piece.item)
             self._origins.append(piece.origin)
             self._missing[number] = piece.parts
         elif piece.key:
-            joined = self._exhibits[number - 1].text + piece.exhibit.text
-            self._exhibits[number - 1] = replace(self._exhibits[number - 1], text=joined)
+            joined = self._items[number - 1].text + piece.item.text
+            self._items[number - 1] = replace(self._items[number - 1], text=joined)
         if piece.key:
             self.keys.append(piece.key)
             self._missing[number] -= 1

@@ -54,7 +54,7 @@ def read(text: str, form: type[T]) -> T:
 
 def check(reply: Reply, packet: Packet, may_publish: bool) -> Checked:
     counts = Counter(candidate.case for candidate in reply.candidates)
-    cases = {matter.id: matter for matter in packet.contents.cases}
+    cases = {case.id: case for case in packet.contents.cases}
     lessons: list[Candidate] = []
     others: list[FileSummary | Propose] = []
     rejections: dict[str, Ruling] = {}
@@ -99,7 +99,7 @@ def _check_citations(numbers: list[int], packet: Packet) -> None:
 
 
 def _check_candidate(candidate: Candidate, packet: Packet, for_its_case: int) -> None:
-    if not any(matter.id == candidate.case for matter in packet.contents.cases):
+    if not any(case.id == candidate.case for case in packet.contents.cases):
         raise Rejected(f"wrong target: the packet has no case {candidate.case[:20]!r}")
     if for_its_case > MOST_CANDIDATES:
         raise Rejected(f"too many candidates: {for_its_case} for {candidate.case}")

@@ -18,7 +18,7 @@ from hardwon.bridges.hub.log import Entry
 from hardwon.console.exchange.arrivals import arrival_of
 from hardwon.protocol.exchange import Arrival
 from hardwon.protocol.memory import Body
-from hardwon.protocol.packets import Contents, Exhibit, Known, Matter, Origin, Packet
+from hardwon.protocol.packets import Contents, EvidenceItem, Known, Origin, Packet, PacketCase
 from hardwon.protocol.provider import Answer, Inquiry
 from hardwon.protocol.runs import Action
 
@@ -64,8 +64,8 @@ PACKET = Packet(
     **{"publish": True, "summaries": True, "origins": [Origin(event=1)], "finishes": {}},
     contents=Contents(
         knowledge=[Known(id="m_1", revision=1, state="active", text="Use npm.")],
-        evidence=[Exhibit(n=1, kind="user", text="Use pnpm.")],
-        cases=[Matter(id="c_1", kind="delivery", evidence=[1])],
+        evidence=[EvidenceItem(n=1, kind="user", text="Use pnpm.")],
+        cases=[PacketCase(id="c_1", kind="delivery", evidence=[1])],
     ),
 )
 SAID = {

@@ -12,7 +12,7 @@ from ...protocol import cards
 from ...protocol.cases import Case
 from ...protocol.events import Edited, Event, Prompted, Ran, Stopped
 from ...protocol.memory import Memory
-from ...protocol.packets import Exhibit, ExhibitKind, Origin
+from ...protocol.packets import EvidenceItem, EvidenceKind, Origin
 from ...storage import cases, journal, packets
 from ..faults.excerpt import excerpt
 from ..patterns import words
@@ -33,7 +33,7 @@ _STATUS = words("""
 
 class Piece(NamedTuple):
     key: str  # What is paid for once. The last piece of a text has the key of the whole.
-    exhibit: Exhibit
+    item: EvidenceItem
     origin: Origin
     whole: str  # The key of the text that it is part of.
     parts: int = 1
@@ -105,7 +105,7 @@ def reminders(sent: list[Piece]) -> list[Piece]:
     return [
         piece._replace(
             key="",
-            exhibit=replace(piece.exhibit, text=_gist(piece.exhibit.text), reviewed_before=True),
+            item=replace(piece.item, text=_gist(piece.item.text), reviewed_before=True),
         )
         for piece in firsts[:1] + firsts[1:][1 - _MOST_REMINDERS :]
     ]
@@ -147,11 +147,9 @@ def _only_looks(ran: Ran) -> bool:
 
 
 def _pieces(
-    key: str, kind: ExhibitKind, text: str, origin: Origin, outcome: str = ""
+    key: str, kind: EvidenceKind, text: str, origin: Origin, outcome: str = ""
 ) -> Iterator[Piece]:
     starts = range(0, len(text), LONGEST_PIECE)
     for number, at in enumerate(starts):
-        exhibit = Exhibit(kind=kind, outcome=outcome, text=text[at : at + LONGEST_PIECE])
-        yield Piece(
-            key if at == starts[-1] else f"{key}.{number}", exhibit, origin, key, len(starts)
-        )
+        item = EvidenceItem(kind=kind, outcome=outcome, text=text[at : at + LONGEST_PIECE])
+        yield Piece(key if at == starts[-1] else f"{key}.{number}", item, origin, key, len(starts))
