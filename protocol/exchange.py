@@ -27,7 +27,7 @@ class Target(Struct, frozen=True, kw_only=True):
     rule: tuple[SharedTier, ...] = ()  # This machine's memories of these tiers go unasked.
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class TargetStatus(Struct, frozen=True, kw_only=True):
     target: Target
     cursor: int
     synced_at: float
@@ -97,7 +97,7 @@ class Arrival(Struct, frozen=True, kw_only=True):
 
 
 class ListTargets(Struct, tag="list_targets", frozen=True):
-    """The reply has the Standing of each."""
+    """The reply has the TargetStatus of each."""
 
 
 class SetTarget(Struct, tag="set_target", frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ import sqlite3
 
 from msgspec import json
 
-from ..protocol.exchange import Standing, Target, TargetName
+from ..protocol.exchange import Target, TargetName, TargetStatus
 from . import proposals
 from .statements import Statement
 
@@ -37,7 +37,7 @@ def cursor(db: sqlite3.Connection, project: int) -> int:
     return next((position for (position,) in db.execute(select, (project,))), 0)
 
 
-def standing(db: sqlite3.Connection, project: int, target: Target) -> Standing:
+def status(db: sqlite3.Connection, project: int, target: Target) -> TargetStatus:
     values = {"project": project, "target": target.name}
     position, synced_at, trouble, copies, due = db.execute(
         f"SELECT cursor, synced_at, trouble, (SELECT count(*) FROM copies WHERE {_OURS}"
@@ -51,7 +51,7 @@ def standing(db: sqlite3.Connection, project: int, target: Target) -> Standing:
         values,
     )
     waiting = proposals.in_state(db, project, "waiting") if target.name == "team" else []
-    return Standing(
+    return TargetStatus(
         target=target,
         cursor=position,
         synced_at=synced_at,

@@ -104,7 +104,7 @@ def test_of_two_edits_one_stands_and_the_other_waits_until_it_is_settled(hub, pa
     hub.rest()
     assert bob.get(id_).body.conclusion == "Under 250 rows."
     (conflict,) = bob.conflicts()
-    assert bob.session.standing(bob.session.target("team")).conflicts == 1
+    assert bob.session.status(bob.session.target("team")).conflicts == 1
     assert conflict.request.changes.conclusion == "Under 900 rows."
     bob.govern(conflict.id, "approve")
     hub.rest()
@@ -316,7 +316,7 @@ def test_no_prompt_leaves_and_nothing_that_a_teammate_could_not_take_in(hub):
     ann.govern(ann.remember("Rename the wombat module.", kind="request", waits=True), "approve")
     odd = ann.remember(BATCHES, files={"app.py": "the wombat's own words"})
     assert ann.sync().sent == 0 and "wombat" not in log_of(hub.pg, hub.database)
-    assert [*ann.session.standing(ann.session.target("team")).failing] == [odd]
+    assert [*ann.session.status(ann.session.target("team")).failing] == [odd]
     skill = Body(kind="skill", title="stamp", intent=Intent(goal="Stamp it for Dr. Wombat."))
     assert ann.session.outward(skill) == Body(kind="skill", title="stamp")
 

@@ -5,7 +5,7 @@ from typing import assert_never
 
 from ...protocol import exchange
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.exchange import Exchanging, Standing
+from ...protocol.exchange import Exchanging, TargetStatus
 from ...storage import copies, history, memories, outbox, projects, targets
 from ...storage.statements import Statement, gathered
 from .. import sharing
@@ -16,11 +16,11 @@ from .context import Plan, RequestContext
 def plan(context: RequestContext, request: Exchanging) -> Plan:
     project = context.project
 
-    def standings(db: sqlite3.Connection) -> list[Standing]:
-        return [targets.standing(db, project, each) for each in targets.of(db, project).values()]
+    def statuses(db: sqlite3.Connection) -> list[TargetStatus]:
+        return [targets.status(db, project, each) for each in targets.of(db, project).values()]
 
     if isinstance(request, exchange.ListTargets):
-        found = standings(context.db)
+        found = statuses(context.db)
         return Plan([], lambda _: found)
     for_people_only(context.by, "exchange memories with others")
     match request:

@@ -57,13 +57,13 @@ def examine(db: sqlite3.Connection, place: Place) -> list[Symptom]:
 
 def _of_syncs(db: sqlite3.Connection, project: int) -> list[Symptom]:
     """To be offline is no fault, but meanwhile no revocation comes or goes."""
-    standings = (targets.standing(db, project, each) for each in targets.of(db, project).values())
+    statuses = (targets.status(db, project, each) for each in targets.of(db, project).values())
     return [
         Symptom(
             check=each.target.name,
             text=f"The last sync failed. {each.trouble}",
             remedy=f"Try it with `hardwon {each.target.name} sync`.",
         )
-        for each in standings
+        for each in statuses
         if each.target.is_on and each.trouble
     ]

@@ -190,21 +190,21 @@ def _status(args: Namespace, session: Session) -> None:
         return
     db, project = session.db, session.project
     with session.snapshot():
-        standing, parked = targets.standing(db, project, target), stored.parked(db, project)
+        found, parked = targets.status(db, project, target), stored.parked(db, project)
         lapsed = [
             id_ for id_ in stored.lapsed(db, project) if not outbox.holds(db, "hindsight", id_)
         ]
-        waiting = standing.due - len(parked) + len(lapsed)
+        waiting = found.due - len(parked) + len(lapsed)
         left = len(stored.copied(db, project))
-    failing = {id_: why for id_, why in standing.failing.items() if id_ not in parked}
-    last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"
+    failing = {id_: why for id_, why in found.failing.items() if id_ not in parked}
+    last = ago(time.time() - found.synced_at) if found.synced_at else "never"
     lines = [
         f"Hindsight is {'on' if target.is_on else 'off'}: {named(target)}",
-        f"{count(standing.copies, 'document')} there, {count(waiting, 'change')} waiting. "
+        f"{count(found.copies, 'document')} there, {count(waiting, 'change')} waiting. "
         f"Last complete sync: {last}.",
     ]
-    if standing.trouble and syncing.SEE_STATUS not in standing.trouble:
-        lines.append(f"The last sync failed. {standing.trouble}")
+    if found.trouble and syncing.SEE_STATUS not in found.trouble:
+        lines.append(f"The last sync failed. {found.trouble}")
     lines += _listed("To be tried again:", failing)
     lines += _listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked)
     if target.is_on and parked:
@@ -213,10 +213,10 @@ def _status(args: Namespace, session: Session) -> None:
         lines.append(_left_behind(left))
     data = {
         "is_on": target.is_on,
-        "documents": standing.copies,
+        "documents": found.copies,
         "waiting": waiting,
-        "synced_at": standing.synced_at or None,
-        "trouble": standing.trouble,
+        "synced_at": found.synced_at or None,
+        "trouble": found.trouble,
         "failing": failing,
         "parked": parked,
     }

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ...protocol.errors import for_people_only
-from ...protocol.exchange import Exchange, ListTargets, Standing
+from ...protocol.exchange import Exchange, ListTargets, TargetStatus
 from ..client import Client
 from ..exchange import views
 from ..output import report
@@ -55,5 +55,5 @@ def _check_usage(args: Namespace) -> None:
 
 def _status(args: Namespace, client: Client) -> None:
     ask = Exchange(project=client.status().project, by=client.by, request=ListTargets())
-    found = next((s for s in client.ask(ask, list[Standing]) if s.target.name == "team"), None)
-    report(args, {"team": found}, *views.standing(found))
+    found = next((s for s in client.ask(ask, list[TargetStatus]) if s.target.name == "team"), None)
+    report(args, {"team": found}, *views.status(found))

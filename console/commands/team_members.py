@@ -73,7 +73,7 @@ def join(args: Namespace, session: Session) -> None:
 
 def leave(args: Namespace, session: Session) -> None:
     target = team.joined(session)
-    if (due := session.standing(target).due) and not args.yes:
+    if (due := session.status(target).due) and not args.yes:
         say(args, f"{count(due, 'change')} did not reach the team yet. Try `hardwon team sync`.")
         require_yes(
             args,

@@ -22,9 +22,9 @@ from ...protocol.exchange import (
     EndSync,
     Exchange,
     Exchanging,
-    Standing,
     Target,
     TargetName,
+    TargetStatus,
 )
 from ...protocol.memory import Body
 from ...storage import outbox, projects, targets
@@ -54,8 +54,8 @@ class Session:
     def target(self, name: TargetName) -> Target | None:
         return targets.of(self.db, self.project).get(name)
 
-    def standing(self, target: Target) -> Standing:
-        return targets.standing(self.db, self.project, target)
+    def status(self, target: Target) -> TargetStatus:
+        return targets.status(self.db, self.project, target)
 
     def pages(self, name: TargetName) -> Iterator[list[outbox.Due]]:
         """Once through the outbox."""

@@ -4,14 +4,14 @@ import time
 
 from msgspec import json
 
-from ...protocol.exchange import Change, Standing, Synced, Target
+from ...protocol.exchange import Change, Synced, Target, TargetStatus
 from ...protocol.text import ago, count
 from ..colours import paint
 
 _TIERS = {"recovery": "learned fixes", "knowledge": "notes", "skill": "promoted skills"}
 
 
-def standing(found: Standing | None) -> list[str]:
+def status(found: TargetStatus | None) -> list[str]:
     if not found:
         return ["This project is in no team. See `hardwon help team`."]
     target = found.target
