@@ -1,4 +1,4 @@
-"""One run of a program, under a keeper."""
+"""One run of a program, under a reaper."""
 
 import json
 import subprocess
@@ -12,13 +12,13 @@ from typing import Any
 import trio
 
 from ...protocol.provider import LARGEST_REPLY
-from . import keeper
+from . import reaper
 
 _LOOK_S = 0.25
 _LINGER_S = 1.5  # For a program that has answered to put its own files in order.
-_KEEPER_LEAVES_S = 5
+_REAPER_LEAVES_S = 5
 
-# A signal to our own group must leave the keeper to do its work.
+# A signal to our own group must leave the reaper to do its work.
 _APART: dict[str, Any] = (
     {"creationflags": subprocess.CREATE_NO_WINDOW}
     if sys.platform == "win32"
@@ -58,7 +58,7 @@ async def run(
     seen = Run()
     try:
         process = await trio.lowlevel.open_process(
-            [sys.executable, "-I", "-S", keeper.__file__],
+            [sys.executable, "-I", "-S", reaper.__file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -92,8 +92,8 @@ async def run(
             await _send(process.stdin, order | {"yields": yields})
             while b"\n" not in seen.err and (data := await process.stderr.receive_some()):
                 seen.err += data
-            if seen.err.startswith(keeper.STARTED):
-                del seen.err[: len(keeper.STARTED)]
+            if seen.err.startswith(reaper.STARTED):
+                del seen.err[: len(reaper.STARTED)]
                 await on_start()
                 seen.started = True
                 async with trio.open_nursery() as nursery:
@@ -104,11 +104,11 @@ async def run(
                         reading.start_soon(collect, process.stderr, seen.err)
                     nursery.cancel_scope.cancel()
     finally:
-        with trio.move_on_after(_KEEPER_LEAVES_S, shield=True):
+        with trio.move_on_after(_REAPER_LEAVES_S, shield=True):
             for stream in (process.stdin, process.stdout, process.stderr):
                 await stream.aclose()
             await process.wait()
-    before, mark, status = seen.err.rpartition(keeper.EXITED)
+    before, mark, status = seen.err.rpartition(reaper.EXITED)
     if mark and status.removeprefix(b"-").isdigit() and len(status) < 12:
         seen.err, seen.status = before, int(status)
     return seen

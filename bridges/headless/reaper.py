@@ -2,7 +2,7 @@
 
 Its input is a line of JSON that names the program, then a line of JSON with the program's own
 input. When its input ends, as it does however Hardwon dies, so does the program with all that it
-started. The program's output is the keeper's. On the keeper's error stream come STARTED or a line
+started. The program's output is the reaper's. On the reaper's error stream come STARTED or a line
 that says why not, the program's own errors, and last EXITED and the status if it ended by itself.
 
 It is run by its path, so it imports only the standard library.
@@ -65,12 +65,12 @@ else:
             raise OSError("this system does not let a process adopt its descendants")
 
     def _leave() -> None:
-        """The group bears the keeper's own pid, which therefore is nobody else's."""
+        """The group bears the reaper's own pid, which therefore is nobody else's."""
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _die_with_keeper() -> None:
-    """For the program itself, should the keeper be killed outright."""
+def _die_with_reaper() -> None:
+    """For the program itself, should the reaper be killed outright."""
     ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, 9, 0, 0, 0)
 
 
@@ -133,9 +133,9 @@ def _keep() -> None:
             cwd=order["folder"],
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            # Where it can, the keeper stays out of a group that the program may kill.
+            # Where it can, the reaper stays out of a group that the program may kill.
             start_new_session=sys.platform == "linux",
-            preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
+            preexec_fn=_die_with_reaper if sys.platform == "linux" else None,
         )
     except (OSError, ValueError) as error:
         return _say(f"{error}\n".encode(errors="replace"))
