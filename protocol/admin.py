@@ -21,7 +21,7 @@ class Reviewer(Struct, frozen=True, kw_only=True):
     since: float = 0  # Nothing older is reviewed.
 
 
-class Terms(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ReviewTerms(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """For all the hosts of a project."""
 
     stages: Annotated[int, Meta(ge=1, le=20)] = 1
@@ -34,7 +34,7 @@ class Terms(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class Policy(Struct, frozen=True, kw_only=True):
     reviewers: dict[str, Reviewer] = {}  # By the host whose work each reviews.
-    terms: Terms = Terms()
+    terms: ReviewTerms = ReviewTerms()
 
 
 class BatchReview(Struct, frozen=True, kw_only=True):
@@ -44,7 +44,7 @@ class BatchReview(Struct, frozen=True, kw_only=True):
     reviewer: Reviewer
     calls: int
     limit_s: float  # From the reviewer's `since`. No call begins later.
-    terms: Terms  # But for the daily budget, which is the project's.
+    terms: ReviewTerms  # But for the daily budget, which is the project's.
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -118,7 +118,7 @@ class Preview(Struct, frozen=True, kw_only=True):
 
 class EnableAdmin(Struct, tag="enable_admin", frozen=True, kw_only=True):
     reviewers: dict[str, Reviewer]
-    terms: Terms
+    terms: ReviewTerms
 
 
 class DisableAdmin(Struct, tag="disable_admin", frozen=True, kw_only=True):

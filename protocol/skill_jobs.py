@@ -7,7 +7,7 @@ from msgspec import Struct
 from .skills import Binding, Gate, Repair, TestCase
 
 
-class Site(Struct, frozen=True, kw_only=True):
+class RunSite(Struct, frozen=True, kw_only=True):
     """Where a person asked for runs, and what they allowed."""
 
     request_id: str
@@ -42,7 +42,7 @@ class Writing(Job, tag="writing", frozen=True, kw_only=True):
 
 class Gating(Job, tag="gating", frozen=True, kw_only=True):
     gate: Gate
-    site: Site
+    site: RunSite
     skill: str  # The id of the baseline, if there is one.
     test_cases: list[TestCase]
     repair: str = ""  # The one that runs it, and pays for it.
@@ -50,7 +50,7 @@ class Gating(Job, tag="gating", frozen=True, kw_only=True):
 
 class Repairing(Job, tag="repairing", frozen=True, kw_only=True):
     repair: Repair
-    site: Site
+    site: RunSite
     binding: Binding
     phase: Literal["judging", "asking", "patching", "gating"] = "judging"
     gate: str = ""  # The last one. With none, an episode failed.

@@ -20,7 +20,15 @@ from hardwon.console.evaluation.checking import check
 from hardwon.console.evaluation.folder import Folder, hash_of_file, hash_of_tree
 from hardwon.console.evaluation.freezing import freeze
 from hardwon.console.evaluation.one_run import Runner
-from hardwon.console.evaluation.records import Attempt, Frozen, Slot, Snapshot, Subject, Task, Terms
+from hardwon.console.evaluation.records import (
+    Attempt,
+    EvaluationTerms,
+    Frozen,
+    Slot,
+    Snapshot,
+    Subject,
+    Task,
+)
 from hardwon.console.evaluation.running import pending, refuse_drift, take_mending
 from hardwon.console.evaluation.schedule import slots_of
 from hardwon.console.evaluation.suites import read_suite
@@ -37,7 +45,7 @@ SUBJECT = Subject(hardwon="1", program="1", model="m", settings="", sandbox="hos
 def frozen_with(tasks=6, subject=SUBJECT, **terms):
     return Frozen(
         at=0.0,
-        terms=Terms(**{"host": "codex"} | terms),
+        terms=EvaluationTerms(**{"host": "codex"} | terms),
         suite="",
         subject=subject,
         tasks=tuple(replace(TASK, name=f"t{n}") for n in range(tasks)),
@@ -236,13 +244,15 @@ def test_a_renewal_reaches_the_user_while_the_run_goes_on(tmp_path):
 def test_no_variable_leads_a_run_to_the_users_home(monkeypatch):
     monkeypatch.setenv("CODEX_HOME", "/of/the/user")
     with pytest.raises(HardwonError, match="leave out --pass CODEX_HOME"):
-        Agent.of(Terms(host="codex", variables=("CODEX_HOME",)), [])
+        Agent.of(EvaluationTerms(host="codex", variables=("CODEX_HOME",)), [])
 
 
 def test_a_folder_of_the_users_is_not_taken_for_a_draft(tmp_path):
     put(tmp_path, {"unfinished/novel.txt": "It was"})
     with pytest.raises(HardwonError, match="is not empty"):
-        freeze(None, Folder(tmp_path), Agent.of(Terms(command=("sh",), unsandboxed=True), []))
+        freeze(
+            None, Folder(tmp_path), Agent.of(EvaluationTerms(command=("sh",), unsandboxed=True), [])
+        )
     assert (tmp_path / "unfinished/novel.txt").exists()
 
 
@@ -271,7 +281,7 @@ def test_only_the_way_to_the_model_is_taken_and_a_new_key_is_no_drift(tmp_path, 
     put(tmp_path, {"config.toml": config, "auth.json": '{"token": "a-login-of-the-users-own"}'})
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
     monkeypatch.setenv("MINE_KEY", "the first key")
-    terms = Terms(host="codex", command=(sys.executable,), unsandboxed=True)
+    terms = EvaluationTerms(host="codex", command=(sys.executable,), unsandboxed=True)
     agent = Agent.of(terms, [])
     assert set(agent.service.settings) == {"model", "model_provider", "model_providers"}
     assert {"the first key", "a-login-of-the-users-own"} <= keys.secrets_in(agent.service, {})

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ...protocol.admin import BatchReview, Policy, Reviewer, Terms
+from ...protocol.admin import BatchReview, Policy, Reviewer, ReviewTerms
 from ...protocol.provider import Access, Provider
 from ...protocol.settings import Settings
 from ...storage import models, policies
@@ -21,7 +21,7 @@ class Consent:
     project: int
     name: str  # The host's, or the batch's.
     reviewer: Reviewer
-    terms: Terms
+    terms: ReviewTerms
     since: Mapping[str, float]  # For each host that is on. A dispute may have come from several.
     history: BatchReview | None = None
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ...bridges.hosts import PROVIDERS
-from ...protocol.admin import ENDPOINT, ModelRule, Reviewer, Terms
+from ...protocol.admin import ENDPOINT, ModelRule, Reviewer, ReviewTerms
 from ...protocol.errors import HardwonError
 from ..system import NEEDED_VARIABLES
 
@@ -50,11 +50,11 @@ def reviewer_from(args: Namespace, before: Reviewer, given: dict[str, str]) -> R
     )
 
 
-def terms_from(args: Namespace, before: Terms) -> Terms:
-    given = {name: getattr(args, name, None) for name in Terms.__struct_fields__}
+def terms_from(args: Namespace, before: ReviewTerms) -> ReviewTerms:
+    given = {name: getattr(args, name, None) for name in ReviewTerms.__struct_fields__}
     changes = {name: value for name, value in given.items() if value is not None}
     try:
-        return msgspec.convert(msgspec.structs.asdict(before) | changes, Terms)
+        return msgspec.convert(msgspec.structs.asdict(before) | changes, ReviewTerms)
     except msgspec.ValidationError as error:
         rule, _, name = str(error).partition(" - at `$.")
         option = name.strip("`").replace("_", "-")

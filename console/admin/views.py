@@ -2,7 +2,7 @@
 
 from msgspec import json
 
-from ...protocol.admin import AdminStatus, Call, Preview, Review, Reviewer, Terms
+from ...protocol.admin import AdminStatus, Call, Preview, Review, Reviewer, ReviewTerms
 from ...protocol.text import count, date
 from .reviewers import describe
 
@@ -11,7 +11,7 @@ def _reviewers(reviewers: dict[str, Reviewer]) -> list[str]:
     return [f"Work in {host} is reviewed by {describe(each)}." for host, each in reviewers.items()]
 
 
-def consent(reviewers: dict[str, Reviewer], terms: Terms, cap: int) -> list[str]:
+def consent(reviewers: dict[str, Reviewer], terms: ReviewTerms, cap: int) -> list[str]:
     return [
         *_reviewers(reviewers),
         "From now on it is sent this project's prompts, answers, commands and edits, redacted.",

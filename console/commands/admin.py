@@ -13,8 +13,8 @@ from ...protocol.admin import (
     Preview,
     RetryAdmin,
     Reviewer,
+    ReviewTerms,
     RunAdmin,
-    Terms,
 )
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
@@ -28,7 +28,7 @@ from ..install.sites import installed
 from ..output import report, say
 
 _POLL_S = 0.2
-_OF_ENABLE = ("provider", "endpoint", "model", *Terms.__struct_fields__)
+_OF_ENABLE = ("provider", "endpoint", "model", *ReviewTerms.__struct_fields__)
 _TIERS = "Publish proven solutions and sourced facts without your review?"
 
 

@@ -16,7 +16,7 @@ from ..client import Client
 from ..evaluation import freezing, page, processes, running, views
 from ..evaluation.agent import Agent
 from ..evaluation.folder import AFRESH, Folder, hash_of, hash_of_file, write_json
-from ..evaluation.records import Frozen, Terms
+from ..evaluation.records import EvaluationTerms, Frozen
 from ..evaluation.summary import Report, summarise
 from ..output import report, say
 
@@ -56,7 +56,7 @@ def evaluate(args: Namespace) -> None:
     return report(args, data, *views.contents(frozen), next_step)
 
 
-def _terms(args: Namespace) -> Terms | None:
+def _terms(args: Namespace) -> EvaluationTerms | None:
     """None if no option says what is to be frozen."""
     given = {name: getattr(args, name) for name in _AS_GIVEN}
     given = {
@@ -70,7 +70,7 @@ def _terms(args: Namespace) -> Terms | None:
         args.usage_error("`report` takes only a NAME")
     if not (args.host or args.line):
         args.usage_error("say who does the tasks, with --host or --command")
-    terms = Terms(
+    terms = EvaluationTerms(
         **given,
         suite=os.path.abspath(args.suite) if args.suite else "",
         command=_command(args) if args.line else (),
@@ -94,7 +94,7 @@ def _command(args: Namespace) -> tuple[str, ...]:
     return os.path.abspath(found), *(os.path.abspath(w) if os.path.isfile(w) else w for w in words)
 
 
-def _folder(client: Client, name: str | None, terms: Terms | None) -> Folder:
+def _folder(client: Client, name: str | None, terms: EvaluationTerms | None) -> Folder:
     """With no name, the same options lead to the same evaluation, which so is resumed."""
     all_ = client.home / "evaluations"
     if name:
@@ -107,7 +107,7 @@ def _folder(client: Client, name: str | None, terms: Terms | None) -> Folder:
     return Folder(max(frozen, key=os.path.getmtime))
 
 
-def _frozen(folder: Folder, wanted: Terms | None) -> Frozen:
+def _frozen(folder: Folder, wanted: EvaluationTerms | None) -> Frozen:
     if not folder.manifest.exists():
         raise HardwonError(f"Nothing is frozen in {folder.path}. See `hardwon help eval`.")
     frozen = folder.frozen()

@@ -25,7 +25,7 @@ from ...protocol.worker import Assignment, Launch, Service, Work, Worker
 from .folder import hash_of, hash_of_file
 from .keys import is_secret
 from .processes import output_of
-from .records import Subject, Terms
+from .records import EvaluationTerms, Subject
 from .scratch import Scratch, scratch
 
 # Each would lead a run to the user's own settings, hooks, history or memory.
@@ -48,7 +48,7 @@ class _Account(Struct):
 
 @dataclass
 class Agent:
-    terms: Terms
+    terms: EvaluationTerms
     worker: Worker | None
     program: list[str]
     service: Service
@@ -56,7 +56,7 @@ class Agent:
     sandbox: Shell  # For the checks, and around a host that has none.
 
     @classmethod
-    def of(cls, terms: Terms, hidden: list[Path]) -> "Agent":
+    def of(cls, terms: EvaluationTerms, hidden: list[Path]) -> "Agent":
         worker = WORKERS[terms.host] if terms.host else None
         if leads := next(filter(_LEADS_HOME.fullmatch, terms.variables), None):
             raise HardwonError(f"Each run has a home of its own, so leave out --pass {leads}.")

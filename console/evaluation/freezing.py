@@ -20,7 +20,7 @@ from . import snapshot
 from .agent import Agent
 from .checking import check
 from .folder import Folder, hash_of_file, hash_of_tree
-from .records import Frozen, Task, Terms
+from .records import EvaluationTerms, Frozen, Task
 from .scratch import scratch
 from .suites import SHIPPED, Case, read_suite
 
@@ -28,7 +28,7 @@ from .suites import SHIPPED, Case, read_suite
 _DRAFT = ".hardwon-unfinished-evaluation"
 
 
-def suite_of(terms: Terms) -> Path:
+def suite_of(terms: EvaluationTerms) -> Path:
     return Path(terms.suite) if terms.suite else SHIPPED
 
 

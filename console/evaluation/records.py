@@ -14,7 +14,7 @@ Outcome = Literal["pass", "fail", "unknown"]
 Ending = Literal["finished", "failed", "timed out", "running", "interrupted", "refused"]
 
 
-class Terms(Struct, frozen=True, kw_only=True):
+class EvaluationTerms(Struct, frozen=True, kw_only=True):
     """What the user chose."""
 
     suite: str = ""  # Its file. Empty for the shipped one.
@@ -62,7 +62,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 class Frozen(Struct, frozen=True, kw_only=True):
     hash: str = ""  # Of all the rest.
     at: float
-    terms: Terms
+    terms: EvaluationTerms
     suite: str  # The hash of its file.
     subject: Subject
     tasks: tuple[Task, ...]

@@ -8,7 +8,7 @@ from itertools import dropwhile
 
 from ....protocol.memory import Body
 from ....protocol.runs import Start
-from ....protocol.skill_jobs import Site
+from ....protocol.skill_jobs import RunSite
 from ....protocol.skills import Check
 from ....protocol.text import one_line
 from ...patterns import words
@@ -34,7 +34,7 @@ _FUNCTION = re.compile(r"(?m)^[ \t]*(?:function +)?([\w-]+) *(?:\(\)|\{)")
 _PLAIN = re.compile(r"[\w./+-]+")  # No placeholder, variable or pattern.
 
 
-def dependencies(body: Body, site: Site, folders: Sequence[Start]) -> Check:
+def dependencies(body: Body, site: RunSite, folders: Sequence[Start]) -> Check:
     """What an earlier step may have made or installed is only for a person to look at."""
     faults: list[str] = []
     doubts: list[str] = []

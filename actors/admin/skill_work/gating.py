@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ....protocol.memory import Memory
 from ....protocol.runs import Run
-from ....protocol.skill_jobs import Gating, Site
+from ....protocol.skill_jobs import Gating, RunSite
 from ....protocol.skill_text import render
 from ....protocol.skills import Check, Comparison, Gate, TestCase, Verdict
 from ....storage import memories, skill_jobs, test_cases
@@ -32,7 +32,7 @@ _NO_SANDBOX = (
 
 
 def begun(
-    db: sqlite3.Connection, context: Context, project: int, candidate: Memory, site: Site
+    db: sqlite3.Connection, context: Context, project: int, candidate: Memory, site: RunSite
 ) -> Gating:
     """It has ended already if nothing is to be run."""
     body, sandbox = candidate.body, context.find_sandbox().name

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from ....protocol.errors import HardwonError
 from ....protocol.memory import Memory, Source
 from ....protocol.skill_filings import FileSkill
-from ....protocol.skill_jobs import Gating, Repairing, Site
+from ....protocol.skill_jobs import Gating, Repairing, RunSite
 from ....protocol.skill_requests import Allowance, RepairSkill, Trial
 from ....protocol.skills import Episode, Repair
 from ....storage import skill_jobs
@@ -23,9 +23,9 @@ from .views import Viewer
 _EPISODES = 20
 
 
-def _site(viewer: Viewer, order: Trial) -> Site:
+def _site(viewer: Viewer, order: Trial) -> RunSite:
     checkout = viewer.asker.place.checkout
-    return Site(
+    return RunSite(
         request_id=order.request_id,
         checkout=checkout,
         path=order.path,

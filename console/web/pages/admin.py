@@ -5,7 +5,7 @@ from typing import cast
 
 from msgspec.inspect import StructType, type_info
 
-from ....protocol.admin import DisableAdmin, EnableAdmin, RetryAdmin, RunAdmin, Terms
+from ....protocol.admin import DisableAdmin, EnableAdmin, RetryAdmin, ReviewTerms, RunAdmin
 from ....protocol.errors import HardwonError
 from ....protocol.messages import Job, ManageJobs
 from ...admin.requests import order, read_status
@@ -13,7 +13,7 @@ from ...admin.reviewers import terms_from
 from ..visit import Done, View, Visit
 
 _NUMBERS = ("stages", "daily", "batch_input", "batch_output")
-_LIMITS = {field.name: field.type for field in cast(StructType, type_info(Terms)).fields}
+_LIMITS = {field.name: field.type for field in cast(StructType, type_info(ReviewTerms)).fields}
 _SWITCHES = ("publish", "summaries")
 
 
