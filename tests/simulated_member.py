@@ -5,8 +5,9 @@ import time
 import uuid
 from pathlib import Path
 
-from hardwon.actors.curator import decisions, notes, outbox, proposals
+from hardwon.actors.curator import decisions, notes, proposals
 from hardwon.actors.curator.context import RequestContext
+from hardwon.actors.curator.exchange import requests
 from hardwon.console.exchange import team
 from hardwon.console.exchange.session import Session
 from hardwon.protocol.events import Place
@@ -55,7 +56,7 @@ class Member:
         return plan.answer(self.db)
 
     def ask(self, exchange, _expected):
-        return self._carry_out(outbox.plan, exchange.request)
+        return self._carry_out(requests.plan, exchange.request)
 
     def stop(self, wait_s):
         """Here a supervisor would erase what was forgotten."""

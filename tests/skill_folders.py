@@ -4,7 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 
-from hardwon.actors.curator.skill_files import bring_in_line
+from hardwon.actors.curator.skills.files import bring_in_line
 from hardwon.bridges.hosts import HOSTS
 from hardwon.protocol.governance import Decision
 from hardwon.protocol.memory import Body, Draft, Source

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hardwon.actors.admin import replies
 from hardwon.actors.admin.instructions import Reply
-from hardwon.actors.curator.grounding import why_unsourced
+from hardwon.actors.curator.lessons.grounding import why_unsourced
 from hardwon.protocol.events import Edit, Edited, Event, Place, Prompted, Ran
 from hardwon.protocol.memory import Body
 

@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from hardwon.actors.curator import decisions, manifests, notes, releasing
+from hardwon.actors.curator import decisions, notes
 from hardwon.actors.curator.context import RequestContext
+from hardwon.actors.curator.releases import manifests, releasing
 from hardwon.console import withdrawals
 from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.events import Place

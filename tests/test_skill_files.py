@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hardwon.actors.curator.skill_files import RETRY_S, bring_in_line
+from hardwon.actors.curator.skills.files import RETRY_S, bring_in_line
 from hardwon.protocol.skill_text import render, unedited
 from hardwon.storage import skill_files
 from hardwon.storage.opening import prepare

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from hardwon.actors.curator.skill_files import bring_in_line
+from hardwon.actors.curator.skills.files import bring_in_line
 from hardwon.bridges.hosts import HOSTS
 from hardwon.protocol.events import Loaded, Prompted
 from hardwon.storage import projects

@@ -30,9 +30,10 @@ from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
-from . import candidates, decisions, feedback, notes, proposals
+from . import decisions, feedback, notes, proposals
 from .context import Plan, RequestContext
 from .findings import effects_of
+from .lessons import candidates
 
 Order = ToCurator | Exchange | Filing | FileSkill | ReleaseSkill
 Message = Wake | MergeIndex | Archive | ToReleases | Advance | Order
@@ -113,7 +114,7 @@ class Curator:
 
     async def _keep_skill_files(self) -> None:
         if skill_files.any_due(self.db.reader):
-            from .skill_files import bring_in_line  # Here, because most have no skill.
+            from .skills.files import bring_in_line  # Here, because most have no skill.
 
             await self.db.write(await self.db.scan(bring_in_line))
 
@@ -125,7 +126,7 @@ class Curator:
             await self.db.write(statements)
 
     async def _about_releases(self, message: ToReleases | Advance) -> object:
-        from . import releasing  # Here, because most make no release.
+        from .releases import releasing  # Here, because most make no release.
 
         def work_out(db: sqlite3.Connection) -> Plan:
             if isinstance(message, Advance):
@@ -154,10 +155,10 @@ class Curator:
                 )
             place = Place(project=command.project, checkout="")
             if isinstance(command, Exchange):
-                from . import outbox  # Here, because most send nothing anywhere.
+                from .exchange import requests  # Here, because most send nothing anywhere.
 
                 context = RequestContext(db, self.redactor, place, command.by, "", self.feed.now())
-                return outbox.plan(context, command.request)
+                return requests.plan(context, command.request)
             by = "person" if isinstance(command, ReleaseSkill) else "admin"
             return _file(RequestContext(db, self.redactor, place, by, "", self.feed.now()), command)
 
@@ -172,15 +173,16 @@ class Curator:
 
 
 def _file(context: RequestContext, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
-    from . import lessons, skills, versions  # Here, because the admin is off for most.
+    from .lessons.filing import file as file_lesson  # Here, because the admin is off for most.
+    from .skills import drafts, versions
 
     match filing:
         case FileSkill():
-            return skills.file(context, filing)
+            return drafts.file(context, filing)
         case ReleaseSkill():
             return versions.release(context, filing)
         case _:
-            return lessons.file(context, filing)
+            return file_lesson(context, filing)
 
 
 def _plan(context: RequestContext, request: Curation) -> Plan:

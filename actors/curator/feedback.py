@@ -28,7 +28,7 @@ def take(context: RequestContext, feedback: Feedback) -> Plan:
         id=case_id(context.project, claim), kind="finding", title=one_line(text, 100)
     )
     entry = Entry(
-        label=f"{desk.conversation} {claim}",
+        label=f"{context.conversation} {claim}",
         at=context.now,
         by=context.by,
         conversation=context.conversation,

@@ -74,7 +74,7 @@ def _publish(context: RequestContext, project: int, draft: Draft) -> list[Statem
         return []
     published = replace(memory, tier="knowledge", state="active", origin=draft.origin)
     decision = context.decision(published, "approved", "The same was stored as a note.")
-    return [curation.save(published), history.append(decision, f"{memory.id} {desk.now}", "")]
+    return [curation.save(published), history.append(decision, f"{memory.id} {context.now}", "")]
 
 
 def _draft(note: ReadyNote, origin: Origin, source: Source) -> Draft:

@@ -9,8 +9,9 @@ from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.governance import Govern, Proposal, Propose
 from ...protocol.text import digest
 from ...storage import history, memories, proposals
-from . import decisions, evidence, life_cycle, revisions
+from . import decisions, life_cycle, revisions
 from .context import Plan, RequestContext
+from .lessons import evidence
 
 
 def propose(context: RequestContext, message: Propose) -> Plan:
@@ -23,7 +24,7 @@ def propose(context: RequestContext, message: Propose) -> Plan:
     if request.action == "revise" and is_idle:
         raise HardwonError("That revision would change nothing.")
     evidence.cited(context.db, context.project, message.events)
-    id_ = f"p_{digest(str(desk.project), json.encode([request, message.events]).decode())[:12]}"
+    id_ = f"p_{digest(str(context.project), json.encode([request, message.events]).decode())[:12]}"
     if known := proposals.find(context.db, context.project, id_):
         return Plan([], lambda _: known)
     proposal = Proposal(
@@ -47,7 +48,7 @@ def decide(context: RequestContext, request: Govern) -> Plan:
     saved = proposals.save(context.project, replace(proposal, state=state))
     memory = memories.get(context.db, context.project, proposal.request.id)
     if request.action == "approve" and proposal.restores and memory.tier == "skill":
-        from .team_decisions import restore_own_skill  # Here, because most have no team.
+        from .exchange.team_decisions import restore_own_skill  # Here, because most have no team.
 
         return Plan([*restore_own_skill(context, proposal, request_id), saved], answer)
     if request.action == "approve":

@@ -11,7 +11,7 @@ from .context import RequestContext
 def with_drafts(context: RequestContext, drafts: Iterable[Draft]) -> list[Statement]:
     statements: list[Statement] = []
     for draft in drafts if memories.any_rolled_back(context.db, context.project) else ():
-        from .rollback import learned_anew  # Here, because few projects roll back.
+        from .releases.rollback import learned_anew  # Here, because few projects roll back.
 
         known = memories.known_as(context.db, context.project, draft.fingerprint)
         if known and known[1] == "deferred" and draft.tier != "candidate":

@@ -56,5 +56,5 @@ def add_reviewer_options(add: Callable[..., object]) -> None:
 
 
 def _add_term(add: Callable[..., object], term: str, meaning: str) -> None:
-    said = f"{meaning}; at first {getattr(Terms(), term):,}"
+    said = f"{meaning}; at first {getattr(ReviewTerms(), term):,}"
     add(f"--{term.replace('_', '-')}", type=number, metavar="N", help=said)

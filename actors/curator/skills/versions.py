@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from ...protocol.errors import HardwonError
-from ...protocol.memory import Draft, Source
-from ...protocol.skill_filings import ReleaseSkill
-from ...protocol.text import digest
-from ...storage import bans, cases, curation, history, memories, skill_files, skills
-from . import admission
-from .context import Plan, RequestContext
+from ....protocol.errors import HardwonError
+from ....protocol.memory import Draft, Source
+from ....protocol.skill_filings import ReleaseSkill
+from ....protocol.text import digest
+from ....storage import bans, cases, curation, history, memories, skill_files, skills
+from .. import admission
+from ..context import Plan, RequestContext
 
 
 def release(context: RequestContext, order: ReleaseSkill) -> Plan:

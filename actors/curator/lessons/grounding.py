@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...protocol import cards
-from ...protocol.events import Event, Prompted
-from ...protocol.language.words import terms_of, words_of
-from ...protocol.memory import Body, Memory
-from ..patterns import words
-from ..prompts.subjects import subject_of
-from ..prompts.typed import unquoted
-from ..shell import vocabulary
+from ....protocol import cards
+from ....protocol.events import Event, Prompted
+from ....protocol.language.words import terms_of, words_of
+from ....protocol.memory import Body, Memory
+from ...patterns import words
+from ...prompts.subjects import subject_of
+from ...prompts.typed import unquoted
+from ...shell import vocabulary
 
 _PROGRAMS = {*vocabulary.PROGRAMS, *vocabulary.MANAGERS, *vocabulary.TASK_RUNNERS, "git", "docker"}
 _PLAIN_ENGLISH = words("""

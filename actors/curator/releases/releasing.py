@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import assert_never
 
-from ...protocol.errors import for_people_only
-from ...protocol.messages import Wait
-from ...protocol.releases import (
+from ....protocol.errors import for_people_only
+from ....protocol.messages import Wait
+from ....protocol.releases import (
     BeginRollback,
     Compare,
     CreateRelease,
@@ -16,10 +16,10 @@ from ...protocol.releases import (
     RollBack,
     SwitchDaily,
 )
-from ...storage import releases, switches
-from ...storage.statements import Statement
+from ....storage import releases, switches
+from ....storage.statements import Statement
+from ..context import Plan, RequestContext
 from . import manifests, rollback
-from .context import Plan, RequestContext
 
 
 def plan(context: RequestContext, request: Releasing) -> Plan:

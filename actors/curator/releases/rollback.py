@@ -5,13 +5,13 @@ What is taken out is `deferred`. It was not judged wrong, and that state bans no
 
 from msgspec.structs import replace
 
-from ...protocol.governance import Decision, Govern
-from ...protocol.memory import Draft, Memory
-from ...protocol.releases import Change, RollBack, Step
-from ...storage import bans, curation, history, memories
-from ...storage.statements import Statement, gathered
-from . import admission, decisions
-from .context import RequestContext
+from ....protocol.governance import Decision, Govern
+from ....protocol.memory import Draft, Memory
+from ....protocol.releases import Change, RollBack, Step
+from ....storage import bans, curation, history, memories
+from ....storage.statements import Statement, gathered
+from .. import admission, decisions
+from ..context import RequestContext
 
 # A notice gives the action and its reason if that begins with the state.
 _TAKEN_OUT, _BROUGHT_BACK = "deferred by a rollback", "restored by a rollback"
@@ -79,7 +79,7 @@ def _move(
     return [
         curation.save(new),
         *bans.replace(context.project, new.id, admission.bans_of(new, bodies, fingerprint)),
-        history.append(context.decision(new, action, reason), f"{new.id} {desk.now}", ""),
+        history.append(context.decision(new, action, reason), f"{new.id} {context.now}", ""),
     ]
 
 

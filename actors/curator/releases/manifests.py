@@ -5,13 +5,13 @@ import re
 import sqlite3
 from contextlib import suppress
 
-from ...protocol.errors import HardwonError
-from ...protocol.releases import Cause, Change, Compare, Comparison, Release, Texts
-from ...protocol.text import date, digest, one_line
-from ...storage import memories, releases
-from ...storage.loading import FORGOTTEN
-from ...storage.releases import Manifest
-from .context import Plan, RequestContext
+from ....protocol.errors import HardwonError
+from ....protocol.releases import Cause, Change, Compare, Comparison, Release, Texts
+from ....protocol.text import date, digest, one_line
+from ....storage import memories, releases
+from ....storage.loading import FORGOTTEN
+from ....storage.releases import Manifest
+from ..context import Plan, RequestContext
 
 _PREFIX = "rel_"  # "r_" is that of the admin's packets.
 
@@ -44,7 +44,7 @@ def of_the_present(context: RequestContext, cause: Cause) -> tuple[Release, Plan
     if same := next((release for release in compared if release.hash == hash_), None):
         return same, Plan([], lambda _: (same, False))
     parent, added = known[0].id if known else "", sum(not c.before for c in changes)
-    id_ = f"{_PREFIX}{digest(str(desk.project), parent, hash_, str(desk.now))[:12]}"
+    id_ = f"{_PREFIX}{digest(str(context.project), parent, hash_, str(context.now))[:12]}"
     made = Release(id_, context.now, cause, hash_, len(new), added, len(gone), len(changed) - added)
     return made, Plan(
         [releases.add(context.project, made, parent, changed, gone)], lambda _: (made, True)

@@ -5,14 +5,15 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from ...protocol.admin import Ruling
-from ...protocol.errors import HardwonError
-from ...protocol.identity import essence_of, fingerprint_of, opening_words
-from ...protocol.memory import Body, Draft, Evidence, Source
-from ...protocol.packets import FileLesson, FileSummary, Filing, SettleCases
-from ...storage import cases, curation, history, memories
-from . import admission, candidates, evidence, publishing
-from .context import Plan, RequestContext
+from ....protocol.admin import Ruling
+from ....protocol.errors import HardwonError
+from ....protocol.identity import essence_of, fingerprint_of, opening_words
+from ....protocol.memory import Body, Draft, Evidence, Source
+from ....protocol.packets import FileLesson, FileSummary, Filing, SettleCases
+from ....storage import cases, curation, history, memories
+from .. import admission
+from ..context import Plan, RequestContext
+from . import candidates, evidence, publishing
 
 
 def file(context: RequestContext, filing: Filing) -> Plan:

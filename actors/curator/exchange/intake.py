@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from ...protocol.exchange import Arrival, Change, Content, Copy, Take, Taken
-from ...protocol.governance import Decision
-from ...protocol.identity import setting_of
-from ...protocol.memory import Draft, Hold, Memory, Source, State
-from ...protocol.text import digest
-from ...storage import bans, copies, curation, history, memories, outbox, targets
-from ...storage.statements import Statement
+from ....protocol.exchange import Arrival, Change, Content, Copy, Take, Taken
+from ....protocol.governance import Decision
+from ....protocol.identity import setting_of
+from ....protocol.memory import Draft, Hold, Memory, Source, State
+from ....protocol.text import digest
+from ....storage import bans, copies, curation, history, memories, outbox, targets
+from ....storage.statements import Statement
+from ..context import Plan, RequestContext
 from . import team_decisions
-from .context import Plan, RequestContext
 from .merging import merged
 
 

@@ -9,13 +9,13 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from ...protocol import skill_text
-from ...protocol.errors import HardwonError
-from ...protocol.memory import Memory
-from ...storage import memories, skill_files
-from ...storage.skill_files import Placed
-from ...storage.statements import Statement, gathered
-from ..files import read_skill, remove_drafts, replace_file
+from ....protocol import skill_text
+from ....protocol.errors import HardwonError
+from ....protocol.memory import Memory
+from ....storage import memories, skill_files
+from ....storage.skill_files import Placed
+from ....storage.statements import Statement, gathered
+from ...files import read_skill, remove_drafts, replace_file
 
 RETRY_S = 60  # After a trouble, which the user may mend without a word.
 

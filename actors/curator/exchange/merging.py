@@ -4,8 +4,8 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from ...protocol.exchange import Arrival, Copy, SharedState
-from ...protocol.memory import Memory
+from ....protocol.exchange import Arrival, Copy, SharedState
+from ....protocol.memory import Memory
 
 _BY_WEIGHT = get_args(SharedState)
 

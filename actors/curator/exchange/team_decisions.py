@@ -4,18 +4,18 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from ...protocol.errors import HardwonError
-from ...protocol.exchange import Arrival, Change, Copy, InstallSkill
-from ...protocol.governance import Changes, Govern, Proposal
-from ...protocol.identity import fingerprint_of, overlap, setting_of
-from ...protocol.memory import Body, Draft, Memory, Source, State
-from ...protocol.text import digest
-from ...storage import bans, cases, copies, curation, erasure, history, memories, proposals, skills
-from ...storage import skill_files as files
-from ...storage.statements import Statement
-from .. import triggers
-from . import admission, decisions
-from .context import Plan, RequestContext
+from ....protocol.errors import HardwonError
+from ....protocol.exchange import Arrival, Change, Copy, InstallSkill
+from ....protocol.governance import Changes, Govern, Proposal
+from ....protocol.identity import fingerprint_of, overlap, setting_of
+from ....protocol.memory import Body, Draft, Memory, Source, State
+from ....protocol.text import digest
+from ....storage import bans, cases, copies, curation, erasure, history, memories, proposals, skills
+from ....storage import skill_files as files
+from ....storage.statements import Statement
+from ... import triggers
+from .. import admission, decisions
+from ..context import Plan, RequestContext
 
 _EDITED = ("title", "conclusion", "conditions", "limits", "on", "files")
 

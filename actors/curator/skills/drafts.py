@@ -5,16 +5,16 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...protocol.errors import HardwonError
-from ...protocol.identity import fingerprint_of
-from ...protocol.memory import Body, Draft, Intent, Memory
-from ...protocol.skill_filings import FileSkill
-from ...protocol.skill_text import LONGEST_TEXT
-from ...protocol.text import digest
-from ...storage import curation, history, memories, skills
-from .. import triggers
-from . import admission
-from .context import Plan, RequestContext
+from ....protocol.errors import HardwonError
+from ....protocol.identity import fingerprint_of
+from ....protocol.memory import Body, Draft, Intent, Memory
+from ....protocol.skill_filings import FileSkill
+from ....protocol.skill_text import LONGEST_TEXT
+from ....protocol.text import digest
+from ....storage import curation, history, memories, skills
+from ... import triggers
+from .. import admission
+from ..context import Plan, RequestContext
 
 
 def file(context: RequestContext, filing: FileSkill) -> Plan:

@@ -3,14 +3,14 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from ...protocol.cases import CaseFile
-from ...protocol.errors import HardwonError
-from ...protocol.events import Erased, Event, Prompted, Ran
-from ...protocol.memory import Evidence
-from ...storage import journal
-from .. import turns
-from ..shell.located import Located, locate
-from ..shell.targets import covers
+from ....protocol.cases import CaseFile
+from ....protocol.errors import HardwonError
+from ....protocol.events import Erased, Event, Prompted, Ran
+from ....protocol.memory import Evidence
+from ....storage import journal
+from ... import turns
+from ...shell.located import Located, locate
+from ...shell.targets import covers
 
 _MOST_CITED, _MOST_LATER = 50, 2_000
 

@@ -3,14 +3,14 @@
 import sqlite3
 from typing import assert_never
 
-from ...protocol import exchange
-from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.exchange import Exchanging, TargetStatus
-from ...storage import copies, history, memories, outbox, projects, targets
-from ...storage.statements import Statement, gathered
-from .. import sharing
-from . import team, team_decisions
-from .context import Plan, RequestContext
+from ....protocol import exchange
+from ....protocol.errors import HardwonError, for_people_only
+from ....protocol.exchange import Exchanging, TargetStatus
+from ....storage import copies, history, memories, outbox, projects, targets
+from ....storage.statements import Statement, gathered
+from ... import sharing
+from ..context import Plan, RequestContext
+from . import intake, team_decisions
 
 
 def plan(context: RequestContext, request: Exchanging) -> Plan:
@@ -42,7 +42,7 @@ def plan(context: RequestContext, request: Exchanging) -> Plan:
                 targets.move_cursor(project, 0),
             ]
         case exchange.Take():
-            return team.take(context, request)
+            return intake.take(context, request)
         case exchange.InstallSkill():
             return team_decisions.install(context, request)
         case _:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from ...protocol import cards
-from ...protocol.events import CUT, Event, Ran
-from ...protocol.memory import UNREPEATABLE, Body, Draft, Memory
-from ...storage import loading, memories, search
-from ..prompts.rules import is_grant
-from ..prompts.subjects import rivals_of, share_a_subject, subject_of
-from ..shell.risk import risk_of
-from .context import RequestContext
+from ....protocol import cards
+from ....protocol.events import CUT, Event, Ran
+from ....protocol.memory import UNREPEATABLE, Body, Draft, Memory
+from ....storage import loading, memories, search
+from ...prompts.rules import is_grant
+from ...prompts.subjects import rivals_of, share_a_subject, subject_of
+from ...shell.risk import risk_of
+from ..context import RequestContext
 from .grounding import sentences_of, why_unsourced
 
 _FROM_OUTSIDE = re.compile(

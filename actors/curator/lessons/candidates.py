@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ...protocol.cases import SubmitCandidate, Submitted
-from ...protocol.errors import HardwonError
-from ...protocol.events import Event, Ran
-from ...protocol.identity import fingerprint_of
-from ...protocol.memory import LONGEST_TITLE, Body, Draft, Evidence, Source
-from ...protocol.text import one_line
-from ...storage import cases, curation, memories
-from .. import triggers
-from . import admission, evidence
-from .context import Plan, RequestContext
+from ....protocol.cases import SubmitCandidate, Submitted
+from ....protocol.errors import HardwonError
+from ....protocol.events import Event, Ran
+from ....protocol.identity import fingerprint_of
+from ....protocol.memory import LONGEST_TITLE, Body, Draft, Evidence, Source
+from ....protocol.text import one_line
+from ....storage import cases, curation, memories
+from ... import triggers
+from .. import admission
+from ..context import Plan, RequestContext
+from . import evidence
 
 _TEXTS = (
     "title",

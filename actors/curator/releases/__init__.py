@@ -1,0 +1,1 @@
+"""Releases of a project's memory, and rolling back to one."""
