@@ -34,7 +34,7 @@ async def withdraw_again(process: Process) -> None:
         state = entries[id_].state
         if action := withdrawals.again(memories.wherever(db, id_), state):
             place = Place(project=project, checkout="")
-            person = context.Desk(db, process.redactor, place, "person", "", time.time())
+            person = context.RequestContext(db, process.redactor, place, "person", "", time.time())
             reason = f"It was {state} in a commit that was lost."
             request = Govern(id=id_, action=action, reason=reason, request_id=f"{id_} {person.now}")
             with suppress(HardwonError):

@@ -4,7 +4,7 @@ from argparse import BooleanOptionalAction
 from collections.abc import Callable
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from ...protocol.admin import ENDPOINT
+from ...protocol.admin import ENDPOINT, ReviewTerms
 from .arguments import Commands, add_verb, add_yes, name, number, text
 
 
