@@ -1,6 +1,8 @@
 """Which task an event belongs to, what it means for that task, and which guards it is under."""
 
+import math
 import sqlite3
+import time
 from collections.abc import Iterable
 
 from ..protocol.errors import HardwonError
@@ -38,10 +40,14 @@ def guarded_places(
 
 
 def task_in(
-    db: sqlite3.Connection, places: Iterable[Place], conversation: str, at: float
+    db: sqlite3.Connection,
+    places: Iterable[Place],
+    conversation: str,
+    at: float = math.inf,
+    now: float = math.inf,
 ) -> tuple[str, int]:
     """(id, revision) in the first of these places that has an open one."""
-    found = (tasks.latest(db, place.checkout, conversation, at) for place in places)
+    found = (tasks.latest(db, place.checkout, conversation, at, now) for place in places)
     return next(((task.id, task.revision) for task in found if task and task.is_open), NO_TASK)
 
 
@@ -56,7 +62,12 @@ def task_of(db: sqlite3.Connection, event: Event, call: str) -> tuple[str, int]:
         return dispatch.task, dispatch.task_revision
     first = journal.first_of(db, conversation) or event
     guarded = guarded_places(db, event.place, event.cwd, conversation)
-    return task_in(db, [*guarded, first.place, event.place], conversation, event.at)
+    now = time.time()
+    task = task_in(db, [*guarded, first.place, event.place], conversation, event.at, now)
+    # Some hosts tell of an interrupt only later. It must not undo the resume that answered it.
+    is_an_interrupt = isinstance(event.activity, Interrupted)
+    is_answered = is_an_interrupt and tasks.was_resumed_between(db, task[0], event.at, now)
+    return NO_TASK if is_answered else task
 
 
 def owners(db: sqlite3.Connection, asker: Routed) -> list[str]:

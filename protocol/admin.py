@@ -57,6 +57,7 @@ class Call(Struct, frozen=True, kw_only=True):
     provider: str
     model: str
     reserved: int
+    account: float = 0  # When that was last changed, as the call began.
     state: Literal["reserved", "launching", "started", "ended"] = "reserved"
     ending: Ending | Literal["", "unknown", "released"] = ""
     ended_at: float = 0

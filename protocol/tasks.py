@@ -38,7 +38,8 @@ class Task(Contract, frozen=True, kw_only=True):
     by: Author  # Who last changed the contract.
     checkout: str
     conversation: str  # Empty if it is for each conversation in the checkout.
-    active_since: float
+    active_since: float  # It grows within a checkout, even if the clock is set back.
+    active_after: int | None = None  # The journal's last event then. Old versions kept none.
 
     @property
     def is_open(self) -> bool:
@@ -63,12 +64,21 @@ class Rule(Struct, frozen=True):
     host: str = ""  # Hosts use the same names for different tools. Empty is for any.
 
 
+class Basis(Struct, frozen=True, kw_only=True):
+    """What stood when an approval was given. No clock decides what came after it."""
+
+    task_version: int
+    last_event: int
+    account: float
+
+
 class Approval(Struct, frozen=True, kw_only=True):
     task: str
     revision: int
     at: float
     rules: tuple[Rule, ...]
     roots: tuple[str, ...]  # With links and `..` resolved.
+    basis: Basis | None = None  # Old versions kept none.
 
 
 class Intent(Struct, frozen=True, kw_only=True):

@@ -27,7 +27,20 @@ def note_account_change(at: float) -> Statement:
 
 
 def account_changed_at(db: sqlite3.Connection) -> float:
-    return db.execute("SELECT max(at) FROM account_changes").fetchone()[0] or 0
+    """It names the present account. Compare it only for equality, as the clock may be set back."""
+    select = "SELECT at FROM account_changes ORDER BY rowid DESC LIMIT 1"
+    return next((at for (at,) in db.execute(select)), 0)
+
+
+def has_message_after(db: sqlite3.Connection, task: str, seq: int) -> bool:
+    select = "SELECT 1 FROM events WHERE task = ? AND bearing = 'message' AND +seq > ? LIMIT 1"
+    return bool(db.execute(select, (task, seq)).fetchone())
+
+
+def has_bearing_after(db: sqlite3.Connection, conversation: str, seq: int) -> bool:
+    """A message or a pause, whichever task that was on."""
+    select = "SELECT 1 FROM events WHERE conversation = ? AND +seq > ? AND bearing > '' LIMIT 1"
+    return bool(db.execute(select, (conversation, seq)).fetchone())
 
 
 def record(project: int, call: str, task: tuple[str, int], j: Judged) -> Statement:

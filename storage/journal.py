@@ -156,17 +156,6 @@ def conflicted_among(db: sqlite3.Connection, project: int, seqs: Sequence[int]) 
     )
 
 
-def last_bearing_on(db: sqlite3.Connection, task: str, bearing: Bearing) -> float:
-    select = "SELECT max(at) FROM events WHERE task = ? AND bearing = ? AND bearing IS NOT NULL"
-    return db.execute(select, (task, bearing)).fetchone()[0] or 0
-
-
-def bearing_since(db: sqlite3.Connection, conversation: str, since: float) -> Bearing | None:
-    """Whichever task that was on."""
-    select = "SELECT bearing FROM events WHERE conversation = ? AND at > ? AND bearing > '' LIMIT 1"
-    return next((bearing for (bearing,) in db.execute(select, (conversation, since))), None)
-
-
 def agents_at_work(db: sqlite3.Connection, conversation: str) -> set[str]:
     """The conversation itself, as "", and its subagents that have not stopped."""
     last = {e.agent: e.activity.kind for e in latest(db, conversation, ("start", "stop"), 200)}

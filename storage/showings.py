@@ -8,6 +8,7 @@ from msgspec import json
 
 from ..protocol.events import Event, Place
 from ..protocol.packs import Form, Notice, Pack, Shown
+from ..protocol.text import digest
 from .statements import Statement
 
 # The last showing of each memory counts. "stale" is only a suspicion here: the checkout decides.
@@ -95,9 +96,15 @@ def last_pack(db: sqlite3.Connection, project: int) -> Pack | None:
     return json.decode(row[0], type=Pack) if row else None
 
 
-def conversation_given(db: sqlite3.Connection, handle: str, since: float) -> str:
-    select = "SELECT conversation FROM showings WHERE key GLOB 'h_*' AND key = ? AND at > ? LIMIT 1"
-    return next((conversation for (conversation,) in db.execute(select, (handle, since))), "")
+def handle_of(conversation: str, account: float) -> str:
+    return f"h_{digest(conversation, str(account))[:12]}"
+
+
+def conversation_given(db: sqlite3.Connection, handle: str, account: float) -> str:
+    """Empty if the handle was given under another account."""
+    select = "SELECT conversation FROM showings WHERE key GLOB 'h_*' AND key = ? LIMIT 1"
+    found = (conversation for (conversation,) in db.execute(select, (handle,)))
+    return next((each for each in found if handle_of(each, account) == handle), "")
 
 
 def drop_from_context(compaction: Event) -> Statement:

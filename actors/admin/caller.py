@@ -56,6 +56,7 @@ class Caller:
             provider=consent.reviewer.provider,
             model=inquiry.model,
             reserved=tokens_to_reserve(self.resources, consent, inquiry),
+            account=guard.account_changed_at(self.db.reader),
         )
         await self.db.write([ledger.save(call), packets.move(packet, "calling")])
         return call
@@ -105,7 +106,7 @@ class Caller:
 
     def _why_void(self, call: Call, consent: Consent) -> str:
         db = self.db.reader
-        if guard.account_changed_at(db) >= call.at:
+        if guard.account_changed_at(db) != call.account:
             return "the account was changed meanwhile"
         is_off = switches.read(db, "paused", call.project) != "off"
         if is_off or consent.name not in consents_of(db, call.project):

@@ -68,9 +68,8 @@ class Guard:
             case ApproveRules():
                 for_people_only(command.by, "approve")
                 if task := self._task(command, request.task):
-                    await self.db.write(
-                        [guard.approve(approvals.approved(task, request, self.feed.now()))]
-                    )
+                    approval = approvals.approved(self.db.reader, task, request, self.feed.now())
+                    await self.db.write([guard.approve(approval)])
                 return self._state(command, request.task)
             case AccountChanged():
                 return await self.db.write([guard.note_account_change(self.feed.now())])
@@ -91,7 +90,9 @@ class Guard:
         task, now = self._task(command, request.id), self.feed.now()
         if not (request.contract or request.status):
             return [task] if task else []
-        new = contracts.updated(task, request, command, self.redactor.redact, now)
+        db, checkout = self.db.reader, task.checkout if task else command.place.checkout
+        start = contracts.Start(tasks.next_active_since(db, checkout, now), journal.newest(db))
+        new = contracts.updated(task, request, command, self.redactor.redact, start)
         if new is not task:
             await self.db.write([tasks.save(command.place.project, new, now)])
         return [new]
@@ -129,7 +130,7 @@ class Guard:
 
     async def _judge(self, ask: Judge) -> str:
         db, now, intent, project = self.db.reader, self.feed.now(), ask.intent, ask.place.project
-        bound = binding.task_in(db, [ask.place], ask.conversation, now)
+        bound = binding.task_in(db, [ask.place], ask.conversation)
         (why,) = self.redactor.redact(self._why_denied(ask, bound))
         why += f" (task {bound[0]})" if why and bound[0] else ""
         enforced = self._mode(project) == "enforce"
@@ -156,11 +157,12 @@ class Guard:
         db = self.db.reader
         task = tasks.get(db, bound[0])
         approval = task and guard.approval_of(db, task.id)
-        if (why := approvals.why_void(db, task, approval)) or not (task and approval):
+        why = approvals.why_void(db, task, approval)
+        if why or not (task and approval and approval.basis):
             return why
         if (self._dispatched_under(ask) or bound) != bound:
             return "the task was changed after this subagent was dispatched"
-        if journal.bearing_since(db, ask.conversation, approval.at):
+        if guard.has_bearing_after(db, ask.conversation, approval.basis.last_event):
             return "the user wrote a new message or interrupted after the approval"
         calls_made = guard.count_let_through(db, task.id) if task.budget else 0
         return permissions.why_denied(ask.host, ask.intent, task, approval, calls_made)

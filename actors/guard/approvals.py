@@ -3,12 +3,12 @@
 import sqlite3
 
 from ...protocol.errors import HardwonError
-from ...protocol.tasks import Approval, ApproveRules, Task
+from ...protocol.tasks import Approval, ApproveRules, Basis, Task
 from ...storage import guard, journal, switches, tasks
 from ..permissions import roots_of, why_out_of_scope
 
 
-def approved(task: Task, request: ApproveRules, now: float) -> Approval:
+def approved(db: sqlite3.Connection, task: Task, request: ApproveRules, now: float) -> Approval:
     """Rules intersect with the scope: those outside it are left out."""
     if task.status != "active":
         remedy = "Run `hardwon task resume` first." if task.is_open else "Declare a new task."
@@ -24,6 +24,11 @@ def approved(task: Task, request: ApproveRules, now: float) -> Approval:
         at=now,
         rules=fitting,
         roots=roots_of(task),
+        basis=Basis(
+            task_version=task.version,
+            last_event=journal.newest(db),
+            account=guard.account_changed_at(db),
+        ),
     )
 
 
@@ -39,11 +44,12 @@ def why_void(db: sqlite3.Connection, task: Task | None, approval: Approval | Non
         return "no person has approved the task"
     if approval.revision != task.revision:
         return "the task was changed after it was approved"
-    since = {
-        "the task was paused after it was approved": task.active_since,
-        "the user wrote a new message after the approval": (
-            journal.last_bearing_on(db, task.id, "message")
-        ),
-        "the account was changed after the approval": guard.account_changed_at(db),
-    }
-    return next((why for why, at in since.items() if at > approval.at), "")
+    if not (basis := approval.basis):
+        return "Hardwon was upgraded after the approval"
+    if basis.task_version != task.version:
+        return "the task was paused after it was approved"
+    if guard.has_message_after(db, task.id, basis.last_event):
+        return "the user wrote a new message after the approval"
+    if basis.account != guard.account_changed_at(db):
+        return "the account was changed after the approval"
+    return ""

@@ -1,6 +1,7 @@
 """A task after an update. This is a pure function."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -14,6 +15,13 @@ from ...protocol.text import digest
 _LONGEST_CONTRACT = 1_500  # Characters, so that its card always fits.
 
 
+class Start(NamedTuple):
+    """From when a task is active, if the update begins or resumes it."""
+
+    since: float
+    after_event: int
+
+
 def contract_of(task: Task) -> Contract:
     return Contract(**{name: getattr(task, name) for name in Contract.__struct_fields__})
 
@@ -23,14 +31,14 @@ def updated(
     update: UpdateTask,
     caller: ToGuard,
     redact: Callable[..., list[str]],
-    now: float,
+    start: Start,
 ) -> Task:
     """Returns `task` itself if it is so already, which makes an update safe to repeat."""
     begins = "goal" in update.contract and not update.id
     # A person's goal is for the checkout, and is no edit of what some agent has declared.
     is_ours = task and task.is_open and (caller.conversation or not task.conversation)
     if begins and (update.new or not is_ours):
-        return _begun(task, update, caller, redact, now)
+        return _begun(task, update, caller, redact, start)
     if not task:
         raise HardwonError(
             "There is no task here. Declare one with a goal: `hardwon task set GOAL`."
@@ -57,7 +65,9 @@ def updated(
         new = replace(new, revision=task.revision + 1, by=caller.by)
     if resumes:  # It goes on with whoever resumed it.
         owner = task.conversation and caller.conversation
-        new = replace(new, active_since=now, conversation=owner)
+        new = replace(
+            new, active_since=start.since, active_after=start.after_event, conversation=owner
+        )
     return new
 
 
@@ -66,7 +76,7 @@ def _begun(
     update: UpdateTask,
     caller: ToGuard,
     redact: Callable[..., list[str]],
-    now: float,
+    start: Start,
 ) -> Task:
     checkout = caller.place.checkout
     contract = _contract(update.contract, checkout, redact)
@@ -77,14 +87,15 @@ def _begun(
             raise HardwonError(f"{last.id} is still active. Deliver, pause or cancel it first.")
     return Task(
         **asdict(contract),
-        id=f"t_{digest(checkout, caller.conversation, str(now))[:12]}",
+        id=f"t_{digest(checkout, caller.conversation, str(start.since))[:12]}",
         status=update.status or "active",
         revision=1,
         version=1,
         by=caller.by,
         checkout=checkout,
         conversation=caller.conversation,
-        active_since=now,
+        active_since=start.since,
+        active_after=start.after_event,
     )
 
 

@@ -9,7 +9,6 @@ from ...protocol import cards
 from ...protocol.events import Delegated, Event, Prompted, Started, Unrecognised
 from ...protocol.messages import Recall
 from ...protocol.packs import UNCONFIRMED, Offer, Pack
-from ...protocol.text import digest
 from ...storage import guard, journal, showings, skills, switches
 from .. import triggers, turns
 from ..prompts.typed import only_goes_on
@@ -119,7 +118,7 @@ def _own_offers(db: sqlite3.Connection, event: Event) -> list[Offer]:
         case Started(source="startup" | "clear"):
             return for_start(db, event)
         case Unrecognised():
-            handle = f"h_{digest(event.conversation, str(guard.account_changed_at(db)))[:12]}"
+            handle = showings.handle_of(event.conversation, guard.account_changed_at(db))
             text = f"This conversation's handle is {handle}. Call the tool again with it."
             return [Offer(key=handle, text=text, why="is needed, as the host gave no id")]
         case _:
