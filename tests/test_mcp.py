@@ -6,6 +6,8 @@ import tomllib
 
 import pytest
 
+from hardwon.bridges.mcp.stdio import LONGEST_LINE
+
 from .faults import plant
 from .lab import ids
 from .mcp_client import serve, serve_for
@@ -192,3 +194,23 @@ def test_neither_a_noisy_dependency_nor_the_locale_spoils_a_line(shop):
         assert "error" in json.loads(call.read())
         assert ids(found := call("knowledge_search", query="Đường dẫn 路径")) == [note]
         assert "Đường dẫn 路径" in found and call.rest() == b""
+
+
+@pytest.mark.stays_in_its_project
+def test_a_line_that_is_too_long_is_refused_and_the_server_goes_on(shop):
+    def reply_to(form, size):
+        call.send(form.replace(b"*", b"x" * (size - len(form) + 1)))
+        return json.loads(call.read())
+
+    id_first = b'{"jsonrpc": "2.0", "id": 0, "method": "ping", "params": {"id": 9, "a": "*"}}'
+    id_last = b'{"method":"ping","params":{"a":"*","id":9},"jsonrpc":"2.0","id":"r-1"}'
+    with serve(shop.lab, shop.path) as call:
+        assert reply_to(id_first, LONGEST_LINE)["result"] == {}
+        for form, size, id_ in (
+            (id_first, LONGEST_LINE + 1, 0),
+            (id_last, 3 * LONGEST_LINE + 10, "r-1"),
+            (b'{"method":"note","params":{"a":"*","id":9}}', 2 * LONGEST_LINE, None),
+        ):
+            reply = reply_to(form, size)
+            assert reply["id"] == id_ and "longer than 2 MiB" in reply["error"]["message"]
+        assert call.ask("ping") == {} and call.rest() == b""

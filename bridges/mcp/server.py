@@ -2,18 +2,14 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
-import anyio
 import mcp_types as types
 import msgspec
 import trio
 from mcp.server.apps import EXTENSION_ID, client_supports_apps
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
-from pydantic import ValidationError
 
 from ...protocol.bridge import Bridge
 from ...protocol.errors import HardwonError
@@ -22,6 +18,7 @@ from ..panel import Opener
 from . import app
 from .answers import answer
 from .pages import Supervisor
+from .stdio import open_streams
 from .tools import INSTRUCTIONS, ConversationArguments, Tool, schema_of, tools_of
 
 Context = ServerRequestContext[Any]
@@ -44,18 +41,12 @@ def _annotations(tool: Tool) -> types.ToolAnnotations:
     return types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
-def _is_no_json(message: SessionMessage | Exception) -> bool:
-    if not isinstance(message, ValidationError):
-        return False
-    first = message.errors()[0]
-    return first["type"] == "json_invalid" and bool(first["input"].strip())
-
-
 async def serve(
     supervisor_for: Callable[[str], Supervisor],
     opener: Opener,
     host: str,
     role: str,
+    input_: BinaryIO,
     output: TextIO,
 ) -> None:
     """`supervisor_for` is given the conversation of a call, or "" if that is unknown."""
@@ -114,22 +105,6 @@ async def serve(
         on_list_resources=list_resources,
         on_read_resource=read_resource,
     )
-    streams = stdio_server(stdout=anyio.wrap_file(output))
-    async with streams as (incoming, outgoing), trio.open_nursery() as nursery:
-        passed_on, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
-
-        async def answer_what_is_no_json() -> None:
-            """The SDK drops such a line without a word, and its sender would wait for ever."""
-            with passed_on:
-                async for message in incoming:
-                    if _is_no_json(message):
-                        error = types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
-                        reply = types.JSONRPCError(jsonrpc="2.0", id=None, error=error)
-                        await outgoing.send(SessionMessage(reply))
-                    else:
-                        await passed_on.send(message)
-
-        nursery.start_soon(answer_what_is_no_json)
-        await server.run(
-            messages, outgoing, server.create_initialization_options(extensions={EXTENSION_ID: {}})
-        )
+    options = server.create_initialization_options(extensions={EXTENSION_ID: {}})
+    async with open_streams(input_, output) as (incoming, outgoing):
+        await server.run(incoming, outgoing, options)

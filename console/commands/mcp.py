@@ -3,17 +3,22 @@
 import os
 from argparse import Namespace
 from dataclasses import replace
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 
 def mcp(args: Namespace) -> None:
-    # The output is the server's alone. What a library prints, even at import, goes to stderr.
-    with open(os.dup(1), "w", encoding="utf-8", newline="\n") as output:
+    # Both are the server's alone. What a library prints, even at import, goes to stderr.
+    with (
+        open(os.dup(0), "rb") as input_,
+        open(os.dup(1), "w", encoding="utf-8", newline="\n") as output,
+        open(os.devnull, "rb") as nothing,
+    ):
+        os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        _serve(args, output)
+        _serve(args, input_, output)
 
 
-def _serve(args: Namespace, output: TextIO) -> None:
+def _serve(args: Namespace, input_: BinaryIO, output: TextIO) -> None:
     import trio
 
     from ...bridges.mcp.server import serve
@@ -31,4 +36,4 @@ def _serve(args: Namespace, output: TextIO) -> None:
     def supervisor_for(conversation: str) -> Client:
         return replace(client, conversation=conversation)
 
-    trio.run(serve, supervisor_for, Consoles(client.home), args.host, args.role, output)
+    trio.run(serve, supervisor_for, Consoles(client.home), args.host, args.role, input_, output)
