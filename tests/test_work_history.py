@@ -382,8 +382,11 @@ def test_corrected_advice_returns_neither_through_an_answer_nor_through_its_prom
     ask = "Install the frontend dependencies."
     with serve_for(chat) as call:
         current = call("knowledge_search", query="install frontend dependencies")
-        records = ids(call("work_memory_search", query="install frontend dependencies npm"))
+        listed = call("work_memory_search", query="install frontend dependencies npm")
+        records = [found["id"] for found in shop.search("install frontend dependencies npm")]
         read = [call("work_memory_read", id=id_) for id_ in records]
     card = shop.chat().prompt(ask)
     assert "with pnpm" in card and "with npm" not in card + current + shop.chat().start()
     assert "with pnpm" in str(read) and "is outdated" in str(read) and "with npm" not in str(read)
+    readable = {id_ for id_, text in zip(records, read, strict=True) if "is outdated" not in text}
+    assert set(ids(listed)) == readable and "with npm" not in listed

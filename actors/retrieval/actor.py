@@ -11,7 +11,7 @@ from msgspec import msgpack
 
 from ...protocol.errors import HardwonError
 from ...protocol.events import Event, Place, Prompted
-from ...protocol.memory import Memory
+from ...protocol.memory import Author, Memory
 from ...protocol.messages import (
     Nearest,
     Recall,
@@ -27,6 +27,7 @@ from ..runtime.reference import Reference
 from . import meaning
 from .recall import question_of, recall
 from .staleness import checked
+from .withdrawn import without_echoes
 
 _decoder: msgpack.Decoder[Recall | ToRetrieval] = msgpack.Decoder(Recall | ToRetrieval)
 
@@ -59,7 +60,7 @@ class Retrieval:
                 )
                 await reply(await self._recall(Recall(events=[trial], context_lasts_s=math.inf)))
             case ToRetrieval(request=Search() as request):
-                await reply(await self._search(message.place, request))
+                await reply(await self._search(message.place, request, message.by))
             case ToRetrieval():
                 from .questions import answer  # Here, to keep a fresh supervisor small.
 
@@ -76,12 +77,14 @@ class Retrieval:
         alike = meaning.bonuses(nearest)
         return await self.db.scan(lambda db: recall(db, request, alike, self.budget, self.now()))
 
-    async def _search(self, place: Place, request: Search) -> list[Memory]:
+    async def _search(self, place: Place, request: Search, by: Author) -> list[Memory]:
         ask = Nearest(project=place.project, text=request.query, notes_only=False, limit=200)
         nearest = await self._nearest(ask, _MEANING_FOR_A_SEARCH_S)
 
         def find(db: sqlite3.Connection) -> list[Memory]:
             found = search.find(db, place.project, request, meaning.ranked(nearest))
+            if by != "person":
+                found = without_echoes(db, place.project, found)
             return [checked(memory, place.checkout) for memory in found]
 
         return await self.db.scan(find)

@@ -1,6 +1,7 @@
 """Keep withdrawn words from reaching an agent inside something that is itself still active."""
 
 import sqlite3
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -41,15 +42,36 @@ def overruling(db: sqlite3.Connection, project: int, order: Memory) -> Memory | 
 
 def with_echoes(db: sqlite3.Connection, project: int, record: Memory) -> Memory:
     """A record of work is stale if it repeats what was withdrawn or corrected since."""
-    for id_, why in bans.latest(db, project, _MOST_COMPARED) if record.tier == "work" else ():
+    why = record.tier == "work" and _echo_finder(db, project)(record)
+    return replace(record, stale=(why,)) if why else record
+
+
+def without_echoes(db: sqlite3.Connection, project: int, found: list[Memory]) -> list[Memory]:
+    """An agent may not read such a record, and its title alone may hold the outdated words."""
+    if not any(memory.tier == "work" for memory in found):
+        return found
+    echo_in = _echo_finder(db, project)
+    return [memory for memory in found if memory.tier != "work" or not echo_in(memory)]
+
+
+def _echo_finder(db: sqlite3.Connection, project: int) -> Callable[[Memory], str]:
+    """What a record is compared with is read once, for all the results of a search."""
+    withdrawn: list[tuple[str, str, Traces, Traces]] = []
+    for id_, why in bans.latest(db, project, _MOST_COMPARED):
         bodies = memories.bodies(db, id_)
-        outdated = [body for body in bodies[: -1 if why == "revised" else None] if not body.fix]
-        is_current = why == "revised" and Traces(bodies[-1:]).are_in(record.body.conclusion)
-        if id_ != record.id and not is_current and Traces(outdated).are_in(record.body.conclusion):
-            return replace(record, stale=(f"it repeats {id_}, which was {why} since",))
-    for order in memories.orders(db, project) if record.tier == "work" else ():
-        is_repeated = order.body.conclusion in record.body.conclusion
-        newer = overruling(db, project, order) if is_repeated else None
-        if newer and newer.body.conclusion not in record.body.conclusion:
-            return replace(record, stale=(f"it has an order that {newer.id} overrules",))
-    return record
+        old, current = (bodies[:-1], bodies[-1:]) if why == "revised" else (bodies, [])
+        withdrawn.append((id_, why, Traces([b for b in old if not b.fix]), Traces(current)))
+    orders = memories.orders(db, project)
+
+    def echo_in(record: Memory) -> str:
+        text = record.body.conclusion
+        for id_, why, old, current in withdrawn:
+            if id_ != record.id and old.are_in(text) and not current.are_in(text):
+                return f"it repeats {id_}, which was {why} since"
+        for order in orders:
+            newer = overruling(db, project, order) if order.body.conclusion in text else None
+            if newer and newer.body.conclusion not in text:
+                return f"it has an order that {newer.id} overrules"
+        return ""
+
+    return echo_in
