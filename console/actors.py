@@ -129,7 +129,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             exchange = command_for("exchange", process.home)
             return Envoy(db, exchange, settings.sync_interval_s, feed.now)
         case "notifier":
-            from ..actors.notifier import Notifier
+            from ..actors.notifier.actor import Notifier
 
             return Notifier(db, process.publish)
         case "encoder":

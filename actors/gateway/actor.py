@@ -11,7 +11,7 @@ from ...protocol.exchange import Exchange
 from ...protocol.insight import GetOverview, ListConversations
 from ...protocol.messages import PROBE, Command, Hook, Replay, Stop, Wake
 from ...protocol.news import Backlog
-from .. import items
+from .. import feed_items
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.lifetime import Lifetime
@@ -125,6 +125,6 @@ class Gateway:
     def _announce(self, recorded: list[Recorded]) -> None:
         """Also of a repeated event, whose pack may hold news."""
         for each in recorded[-1:]:
-            self.feed.post(items.of_event(each.event, ()))
+            self.feed.post(feed_items.of_event(each.event, ()))
         if any(each.is_new for each in recorded):
             self.capture.tell(Wake())

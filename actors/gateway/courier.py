@@ -15,7 +15,7 @@ from ...protocol.packs import Pack
 from ...storage import failures, memories, news, packs, showings
 from ...storage.database import Database
 from ...storage.statements import Statement
-from .. import items, triggers
+from .. import feed_items, triggers
 from ..runtime.feed import Feed
 from ..runtime.inbox import Reply
 from ..runtime.reference import Reference
@@ -112,7 +112,7 @@ def _account(last: Recorded, answered: list[Event], pack: Pack) -> list[Statemen
         packs.keep(event, pack, "own" if last.is_new else "again"),
         packs.carry([each for each in answered if each.seq != event.seq], event),
         failures.note_answer(event, answered, pack),
-        news.add(items.beside(event, pack, with_cards=not last.is_new)),
+        news.add(feed_items.beside(event, pack, with_cards=not last.is_new)),
     ]
 
 

@@ -6,11 +6,11 @@ import sqlite3
 
 from msgspec.structs import replace
 
-from ..protocol.errors import HardwonError
-from ..protocol.news import Backlog, News, NewsPage
-from ..storage import news
-from ..storage.news import Position
-from . import items
+from ...protocol.errors import HardwonError
+from ...protocol.news import Backlog, News, NewsPage
+from ...storage import news
+from ...storage.news import Position
+from .. import feed_items
 
 _PAGE = 200
 
@@ -21,7 +21,7 @@ def page(db: sqlite3.Connection, ask: Backlog) -> NewsPage:
     at = Position(*map(min, _start(db, ask) or end, end))
     wanted = news.Wanted(ask.project, ask.since or 0, _PAGE)
     events = [
-        (Position(event.seq, 0), items.of_event(event, shown))
+        (Position(event.seq, 0), feed_items.of_event(event, shown))
         for event, shown in news.events(db, wanted, at.event, end.event)
     ]
     others = news.others(db, wanted, at.news, end.news)

@@ -8,11 +8,11 @@ from typing import assert_never
 
 from msgspec import msgpack
 
-from ..protocol import wire
-from ..protocol.news import Backlog, News
-from ..storage import news
-from ..storage.database import Database
-from .runtime.inbox import Inbox, Reply
+from ...protocol import wire
+from ...protocol.news import Backlog, News
+from ...storage import news
+from ...storage.database import Database
+from ..runtime.inbox import Inbox, Reply
 
 _decoder: msgpack.Decoder[News | Backlog] = msgpack.Decoder(News | Backlog)
 
