@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-from ...actors.admin.runner.workspace import is_below, run_by
+from ...actors.shell.check_files import is_below, run_by
 from ...actors.skills import trees
 from ...protocol.errors import HardwonError
 from ...protocol.runs import Sandbox

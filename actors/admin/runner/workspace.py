@@ -1,7 +1,6 @@
 """The folders of one run. A command may have left anything in them. All of this blocks."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,10 +8,8 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from ....protocol import paths
 from ....protocol.runs import Exercise, Limits
-from ...shell.parts import parts_of
-from ...shell.vocabulary import TEST_FILE
+from ...shell.check_files import is_below, relative, run_by
 from ...skills import starts, trees
 
 # What tools write as they go, which is nobody's change.
@@ -83,7 +80,7 @@ def restore(trial: Trial, twin: Path) -> None:
 
 def why_tampered(trial: Trial) -> str:
     start = _at_the_start(trial)
-    protected = [_relative("", path) for path in trial.exercise.protect]
+    protected = [relative("", path) for path in trial.exercise.protect]
     of_the_check = run_by(trial.exercise.check, list(start))
 
     def counts(path: str) -> bool:
@@ -98,28 +95,3 @@ def why_tampered(trial: Trial) -> str:
 def shown(path: str) -> str:
     """A file's name need not be text."""
     return os.fsencode(path).decode(errors="replace")
-
-
-def _relative(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, paths.canonical(path)))
-
-
-def is_below(path: str, places: Sequence[str]) -> bool:
-    return any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
-
-
-def run_by(check: Sequence[str], files: Sequence[str]) -> set[str]:
-    """The scripts that a check names, and the test files where it runs tests."""
-    found = set[str]()
-    tests = [path for path in files if re.search(TEST_FILE, path)]
-    for part in (part for line in check for part in parts_of(line)):
-        call = part.call
-        scripts = call.arguments[:1] if call.program in ("source", ".") else [call.script]
-        found.update(_relative(part.folder, script) for script in scripts)
-        if call.purpose == "test":
-            named = (path.partition("::")[0].removesuffix("...") for path in call.paths or ["."])
-            places = [_relative(part.folder, path) for path in named]
-            # `python -m unittest tests.test_a` names no file, and might run any.
-            chosen = [path for path in tests if is_below(path, places)] or tests
-            found.update(chosen, (path for path in tests if path.endswith("conftest.py")))
-    return found.intersection(files)
