@@ -21,26 +21,20 @@ from ..exchange import hindsight as syncing
 from ..exchange import hindsight_bank as banks
 from ..exchange import hindsight_documents as documents
 from ..exchange.session import Session, open_session
+from ..grammar.arguments import check_options
 from ..output import report, say
 
-_VERBS_OF = {
-    "url": ["enable"],
-    "bank": ["enable"],
-    "key_file": ["enable"],
-    "configure": ["enable"],
-    "retry": ["sync"],
-    "delete": ["disable"],
-    "dry_run": ["enable", "sync", "disable"],
+_OPTIONS = {
+    "enable": ("url", "bank", "key_file", "configure", "dry_run"),
+    "sync": ("retry", "dry_run"),
+    "disable": ("delete", "dry_run"),
 }
 _NOT_ON = "This project is not synced with Hindsight. Begin with `hardwon hindsight enable URL`."
 _MOST_NAMED = 10
 
 
 def hindsight(args: Namespace) -> None:
-    for option, verbs in _VERBS_OF.items():
-        if getattr(args, option) and args.verb not in verbs:
-            name = "a URL" if option == "url" else f"--{option.replace('_', '-')}"
-            args.usage_error(f"{name} goes with {' or '.join(f'`{verb}`' for verb in verbs)}")
+    check_options(args, _OPTIONS)
     client = Client.here()
     if args.verb != "status" and not args.dry_run:
         for_people_only(client.by, "decide what goes to Hindsight")

@@ -10,6 +10,7 @@ from ...protocol.skill_requests import EditTestCases, ListSkills, ShowEpisode
 from ...protocol.skills import Episode, Skill
 from ...protocol.text import count
 from ..client import Client, conversation_of_shell
+from ..grammar.arguments import check_options
 from ..grammar.skills import VERBS
 from ..output import report
 from ..skills import progress, requests, views
@@ -37,11 +38,7 @@ def skill(args: Namespace) -> None:
 
 
 def _check_usage(args: Namespace) -> None:
-    for option in dict.fromkeys(option for options in VERBS.values() for option in options):
-        given = getattr(args, option)
-        if given is not None and given is not False and option not in VERBS[args.verb]:
-            verbs = " or ".join(f"`{verb}`" for verb in VERBS if option in VERBS[verb])
-            args.usage_error(f"--{option.replace('_', '-')} goes with {verbs}")
+    check_options(args, VERBS)
     if args.verb == "draft":
         return
     if len(args.words) > (args.verb not in _WITHOUT_NAME):

@@ -6,12 +6,13 @@ from ...protocol.errors import for_people_only
 from ...protocol.exchange import Exchange, ListTargets, TargetStatus
 from ..client import Client
 from ..exchange import views
+from ..grammar.arguments import check_options
 from ..output import report
 
 _OPTIONS = {
-    **dict.fromkeys(("writer", "reader", "remove"), ("init",)),
-    "dry_run": ("share", "rule", "sync"),
-    "keep": ("leave",),
+    "init": ("writer", "reader", "remove"),
+    **dict.fromkeys(("share", "rule", "sync"), ("dry_run",)),
+    "leave": ("keep",),
 }
 # The fewest and the most words after each verb.
 _WORDS = {"init": (0, 1), "join": (0, 1), "share": (1, 10**6), "rule": (1, 3), "install": (1, 1)}
@@ -42,9 +43,7 @@ def team(args: Namespace) -> None:
 
 
 def _check_usage(args: Namespace) -> None:
-    for option, verbs in _OPTIONS.items():
-        if getattr(args, option) and args.verb not in verbs:
-            args.usage_error(f"--{option.replace('_', '-')} goes with `{'`, `'.join(verbs)}`")
+    check_options(args, _OPTIONS)
     fewest, most = _WORDS.get(args.verb, (0, 0))
     if len(args.names) > most:
         args.usage_error("too many words")

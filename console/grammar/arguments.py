@@ -1,8 +1,8 @@
 """What all commands have, and the kinds of argument that several have."""
 
 import os
-from argparse import ArgumentTypeError
-from collections.abc import Callable, Iterable
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
 
 from .parser import Parser, Unused
@@ -25,6 +25,17 @@ class Commands:
 
 def add_verb(parser: Parser, verbs: Iterable[str], default: str) -> None:
     parser.add_argument("verb", nargs="?", type=name, choices=list(verbs), default=default)
+
+
+def check_options(args: Namespace, of_verbs: Mapping[str, Collection[str]]) -> None:
+    """A usage error if an option is given that only other verbs take."""
+    for option in (option for options in of_verbs.values() for option in options):
+        value = getattr(args, option)
+        is_given = value is not False and value not in (None, [])
+        if is_given and option not in of_verbs.get(args.verb, ()):
+            typed = "a URL" if option == "url" else f"--{option.replace('_', '-')}"
+            verbs = " or ".join(f"`{verb}`" for verb in of_verbs if option in of_verbs[verb])
+            args.usage_error(f"{typed} goes with {verbs}")
 
 
 def add_yes(add: Callable[..., object]) -> None:
