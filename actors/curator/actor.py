@@ -3,39 +3,29 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import assert_never
 
 import trio
 from msgspec import msgpack
 
-from ...protocol.cases import Feedback, SubmitCandidate
-from ...protocol.errors import for_people_only
 from ...protocol.events import Place
-from ...protocol.exchange import Exchange
 from ...protocol.findings import Finding, Learned
-from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
-from ...protocol.messages import Advance, Curation, MergeIndex, ToCurator, ToReleases, Wake
+from ...protocol.governance import Receipt
+from ...protocol.messages import Advance, MergeIndex, ToCurator, ToReleases, Wake
 from ...protocol.news import News
-from ...protocol.notes import AddNotes
-from ...protocol.packets import Filing
 from ...protocol.releases import RollBack
 from ...protocol.sections import Archive
-from ...protocol.skill_filings import FileSkill, ReleaseSkill
-from ...storage import findings, journal, memories, search, skill_files, switches
+from ...storage import findings, journal, memories, search, skill_files
 from ...storage.database import Database
-from ...storage.proposals import is_proposal
 from ...storage.statements import Statement, gathered
 from ..privacy.redactor import Redactor
 from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
-from . import decisions, feedback, notes, proposals
 from .context import Plan, RequestContext
 from .findings import effects_of
-from .lessons import candidates
+from .planning import Order, caller_of, plan_for
 
-Order = ToCurator | Exchange | Filing | FileSkill | ReleaseSkill
 Message = Wake | MergeIndex | Archive | ToReleases | Advance | Order
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
@@ -126,44 +116,18 @@ class Curator:
             await self.db.write(statements)
 
     async def _about_releases(self, message: ToReleases | Advance) -> object:
-        from .releases import releasing  # Here, because most make no release.
-
-        def work_out(db: sqlite3.Connection) -> Plan:
-            if isinstance(message, Advance):
-                caller = (Place(project=message.project, checkout=""), "hardwon", "")
-                return releasing.daily(RequestContext(db, self.redactor, *caller, self.feed.now()))
-            caller = (message.place, message.by, message.conversation)
-            return releasing.plan(
-                RequestContext(db, self.redactor, *caller, self.feed.now()), message.request
-            )
-
         # Only a rollback writes memories. For the others, learning need not wait.
         decides = isinstance(message, ToReleases) and isinstance(message.request, RollBack)
         async with self._deciding if decides else self._releasing:
-            plan = await self.db.scan(work_out)
+            plan = await self.db.scan(lambda db: self._plan(db, message))
             await self.db.write(plan.statements)
             if decides:
                 await self._keep_skill_files()
         return plan.answer(self.db.reader)
 
     async def _on_command(self, command: Order) -> object:
-        def work_out(db: sqlite3.Connection) -> Plan:
-            if isinstance(command, ToCurator):
-                caller = (command.place, command.by, command.conversation)
-                return _plan(
-                    RequestContext(db, self.redactor, *caller, self.feed.now()), command.request
-                )
-            place = Place(project=command.project, checkout="")
-            if isinstance(command, Exchange):
-                from .exchange import requests  # Here, because most send nothing anywhere.
-
-                context = RequestContext(db, self.redactor, place, command.by, "", self.feed.now())
-                return requests.plan(context, command.request)
-            by = "person" if isinstance(command, ReleaseSkill) else "admin"
-            return _file(RequestContext(db, self.redactor, place, by, "", self.feed.now()), command)
-
         async with self._deciding:
-            plan = await self.db.scan(work_out)
+            plan = await self.db.scan(lambda db: self._plan(db, command))
             await self.db.write(plan.statements)
             await self._keep_skill_files()
             answer = plan.answer(self.db.reader)
@@ -171,37 +135,6 @@ class Curator:
             self._post(command.place.project, answer.id, f"{answer.action} ({answer.by})")
         return answer
 
-
-def _file(context: RequestContext, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
-    from .lessons.filing import file as file_lesson  # Here, because the admin is off for most.
-    from .skills import drafts, versions
-
-    match filing:
-        case FileSkill():
-            return drafts.file(context, filing)
-        case ReleaseSkill():
-            return versions.release(context, filing)
-        case _:
-            return file_lesson(context, filing)
-
-
-def _plan(context: RequestContext, request: Curation) -> Plan:
-    match request:
-        case AddNotes():
-            return notes.add_notes(context, request)
-        case Govern() if is_proposal(request.id):
-            return proposals.decide(context, request)
-        case Govern():
-            return decisions.decide(context, request)
-        case Propose():
-            return proposals.propose(context, request)
-        case Feedback():
-            return feedback.take(context, request)
-        case SubmitCandidate():
-            return candidates.submit(context, request)
-        case SwitchHints():
-            for_people_only(context.by, "switch hints")
-            value = "on" if request.on else "off"
-            return Plan([switches.save("hints", context.project, value)], lambda _: request.on)
-        case _:
-            assert_never(request)
+    def _plan(self, db: sqlite3.Connection, message: Order | ToReleases | Advance) -> Plan:
+        context = RequestContext(db, self.redactor, *caller_of(message), self.feed.now())
+        return plan_for(context, message)
