@@ -48,7 +48,7 @@ def decide(context: RequestContext, request: Govern) -> Plan:
     saved = proposals.save(context.project, replace(proposal, state=state))
     memory = memories.get(context.db, context.project, proposal.request.id)
     if request.action == "approve" and proposal.restores and memory.tier == "skill":
-        from .exchange.team_decisions import restore_own_skill  # Here, because most have no team.
+        from .exchange.skills import restore_own_skill  # Here, because most have no team.
 
         return Plan([*restore_own_skill(context, proposal, request_id), saved], answer)
     if request.action == "approve":

@@ -10,7 +10,7 @@ from ....storage import copies, history, memories, outbox, projects, targets
 from ....storage.statements import Statement, gathered
 from ... import sharing
 from ..context import Plan, RequestContext
-from . import intake, team_decisions
+from . import intake, skills
 
 
 def plan(context: RequestContext, request: Exchanging) -> Plan:
@@ -44,7 +44,7 @@ def plan(context: RequestContext, request: Exchanging) -> Plan:
         case exchange.Take():
             return intake.take(context, request)
         case exchange.InstallSkill():
-            return team_decisions.install(context, request)
+            return skills.install(context, request)
         case _:
             assert_never(request)
     return Plan(statements, lambda _: None)
