@@ -53,7 +53,7 @@ class Envoy:
         if project not in self._syncs:
             if newest is None:
                 return None
-            if switches.read(self.db.reader, "paused", project) != "off":
+            if switches.is_paused(self.db.reader, project):
                 return Wait("Hardwon is off in this project", self.now() + self.interval_s)
             self._syncs[project] = _Sync(newest)
             nursery.start_soon(self._sync, project, self._syncs[project])

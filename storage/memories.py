@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection
+from typing import NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
@@ -43,6 +44,11 @@ UNION SELECT number FROM active_memories WHERE number IN (
 _MOST_PER_FAULT, _MOST_TRIGGERED = 200, 12
 
 
+class Stored(NamedTuple):
+    id: str
+    state: State
+
+
 def get(db: sqlite3.Connection, project: int, id_: str) -> Memory:
     return load_one(db, require(db, project, id_))
 
@@ -70,9 +76,17 @@ def as_stored(db: sqlite3.Connection, id_: str) -> Memory:
     return replace(load_one(db, number), state=state)
 
 
-def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> tuple[str, State] | None:
+def known_as(db: sqlite3.Connection, project: int, fingerprint: str) -> Stored | None:
     select = "SELECT id, standing FROM dated_memories WHERE project = ? AND fingerprint = ?"
-    return db.execute(select, (project, fingerprint)).fetchone()
+    row = db.execute(select, (project, fingerprint)).fetchone()
+    return Stored(*row) if row else None
+
+
+def just_added(db: sqlite3.Connection, project: int, fingerprint: str) -> Stored:
+    """A draft that was committed. Its id is another's if the same was known before."""
+    stored = known_as(db, project, fingerprint)
+    assert stored
+    return stored
 
 
 def fingerprint(db: sqlite3.Connection, memory: Memory) -> str:

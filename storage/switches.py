@@ -14,6 +14,11 @@ def read(db: sqlite3.Connection, name: Switch, project: int) -> str:
     return next((value for (value,) in db.execute(select, (name, project))), "off")
 
 
+def is_paused(db: sqlite3.Connection, project: int) -> bool:
+    """By `hardwon off`."""
+    return read(db, "paused", project) != "off"
+
+
 def projects_with(db: sqlite3.Connection, name: Switch) -> list[int]:
     select = "SELECT project FROM switches WHERE name = ? AND value != 'off'"
     return [project for (project,) in db.execute(select, (name,))]

@@ -108,7 +108,7 @@ class Caller:
         db = self.db.reader
         if guard.account_changed_at(db) != call.account:
             return "the account was changed meanwhile"
-        is_off = switches.read(db, "paused", call.project) != "off"
+        is_off = switches.is_paused(db, call.project)
         if is_off or consent.name not in consents_of(db, call.project):
             return "it was switched off meanwhile"
         return ""

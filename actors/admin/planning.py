@@ -89,7 +89,7 @@ class Planner:
         )
 
     def why_unavailable(self, consent: Consent, inquiry: Inquiry) -> str:
-        if switches.read(self.db, "paused", consent.project) != "off":
+        if switches.is_paused(self.db, consent.project):
             return "Hardwon is off in this project"
         provider = self.resources.providers[consent.reviewer.provider]
         return provider.why_unavailable(self.resources.access(consent.reviewer), inquiry.model)

@@ -86,8 +86,8 @@ class Curator:
         for found in self._unannounced:
             draft = found.draft
             known = memories.known_as(self.db.reader, found.project, draft.fingerprint)
-            if known and known[1] == "active":
-                self._post(found.project, known[0], f"{draft.tier}: {draft.body.title}")
+            if known and known.state == "active":
+                self._post(found.project, known.id, f"{draft.tier}: {draft.body.title}")
         self._unannounced.clear()
 
     def _post(self, project: int, id_: str, text: str) -> None:

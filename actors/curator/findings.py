@@ -33,9 +33,9 @@ def effects_of(context: RequestContext, finding: Finding) -> list[Statement]:
 
 def _self_correction(context: RequestContext, miss: Missed) -> list[Statement]:
     known = memories.known_as(context.db, context.project, miss.fingerprint)
-    if not known or known[1] not in ("active", "disputed"):
+    if not known or known.state not in ("active", "disputed"):
         return []
-    memory = memories.get(context.db, context.project, known[0])
+    memory = memories.get(context.db, context.project, known.id)
     if any(source.label == miss.source.label for source in memories.sources(context.db, memory)):
         return []
     failed = memory.tried + 1 - memory.worked

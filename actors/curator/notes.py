@@ -51,13 +51,11 @@ def add_notes(context: RequestContext, request: AddNotes) -> Plan:
     def answer(db: sqlite3.Connection) -> NotesAdded:
         ids = dict(echoed)
         for key, draft in admitted.items():
-            match memories.known_as(db, project, draft.fingerprint):
-                case (id_, "active"):
-                    ids[key] = id_
-                case (id_, state):
-                    withheld[key] = admission.explain(id_, state)
-                case None:
-                    raise AssertionError("it was just stored")
+            stored = memories.just_added(db, project, draft.fingerprint)
+            if stored.state == "active":
+                ids[key] = stored.id
+            else:
+                withheld[key] = admission.explain(*stored)
         unsigned = [note.key for note in notes if note.body.error and not note.fault]
         return NotesAdded(ids=ids, without_signature=unsigned, withheld=withheld)
 
@@ -67,9 +65,9 @@ def add_notes(context: RequestContext, request: AddNotes) -> Plan:
 def _publish(context: RequestContext, project: int, draft: Draft) -> list[Statement]:
     """A person's own note also publishes the same words from an agent."""
     known = draft.tier == "knowledge" and memories.known_as(context.db, project, draft.fingerprint)
-    if not known or (known[1] != "active" and draft.origin != "person"):
+    if not known or (known.state != "active" and draft.origin != "person"):
         return []
-    memory = memories.get(context.db, project, known[0])
+    memory = memories.get(context.db, project, known.id)
     if memory.tier != "candidate" or memory.state == "expired":
         return []
     published = replace(memory, tier="knowledge", state="active", origin=draft.origin)

@@ -14,6 +14,6 @@ def with_drafts(context: RequestContext, drafts: Iterable[Draft]) -> list[Statem
         from .releases.rollback import learned_anew  # Here, because few projects roll back.
 
         known = memories.known_as(context.db, context.project, draft.fingerprint)
-        if known and known[1] == "deferred" and draft.tier != "candidate":
-            statements += learned_anew(context, known[0], draft)
+        if known and known.state == "deferred" and draft.tier != "candidate":
+            statements += learned_anew(context, known.id, draft)
     return statements

@@ -16,15 +16,18 @@ from .context import RequestContext
 _TEXTS = ("title", "conclusion", "conditions", "limits", "on")
 
 
+def _texts_in(changes: Changes) -> dict[str, str]:
+    return {name: text for name in _TEXTS if (text := getattr(changes, name)) is not None}
+
+
 def cleaned(context: RequestContext, changes: Changes) -> Changes:
-    given = {name: text for name in _TEXTS if (text := getattr(changes, name)) is not None}
+    given = _texts_in(changes)
     return replace(changes, **dict(zip(given, context.clean(*given.values()), strict=True)))
 
 
 def changed_body(context: RequestContext, memory: Memory, changes: Changes) -> Body:
     old = memory.body
-    given = {name: text for name in _TEXTS if (text := getattr(changes, name)) is not None}
-    body = replace(old, **given)
+    body = replace(old, **_texts_in(changes))
     if not (body.conclusion or body.fix):
         raise HardwonError(f"{memory.id} would have no text. To withdraw it, use `hardwon revoke`.")
     if old.kind == "skill":
@@ -67,7 +70,7 @@ def _check_is_free(context: RequestContext, memory: Memory, body: Body, fingerpr
         if ban.memory not in twins and ban.why in ("revoked", "forgotten", "disputed"):
             raise HardwonError(admission.explain(ban.memory, ban.why))
     known = memories.known_as(context.db, context.home_of(memory), fingerprint)
-    if known and known[0] != memory.id:
+    if known and known.id != memory.id:
         raise HardwonError(
-            f"{known[0]} says just that. Use `hardwon supersede {memory.id} --by {known[0]}`."
+            f"{known.id} says just that. Use `hardwon supersede {memory.id} --by {known.id}`."
         )

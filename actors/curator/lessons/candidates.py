@@ -49,9 +49,8 @@ def submit(context: RequestContext, request: SubmitCandidate) -> Plan:
         return Plan([settled], lambda _: submitted)
 
     def answer(db: sqlite3.Connection) -> Submitted:
-        stored = memories.known_as(db, context.project, draft.fingerprint)
-        assert stored
-        return Submitted(id=stored[0], state=stored[1], is_published=False)
+        stored = memories.just_added(db, context.project, draft.fingerprint)
+        return Submitted(id=stored.id, state=stored.state, is_published=False)
 
     return Plan([*curation.add(context.project, [draft]), settled], answer)
 

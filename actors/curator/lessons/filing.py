@@ -57,7 +57,7 @@ def _lesson(context: RequestContext, lesson: FileLesson) -> Plan:
     ):
         return Plan([], lambda _: Ruling("known", same))
     if stored := memories.known_as(context.db, context.project, draft.fingerprint):
-        return Plan([], lambda _: Ruling("known", stored[0]))
+        return Plan([], lambda _: Ruling("known", stored.id))
     doubt = lesson.doubt or publishing.why_it_waits(context, draft, events, documents)
     draft = replace(draft, tier="candidate" if doubt else "knowledge")
     action = "left for a person" if doubt else "published"
@@ -97,8 +97,7 @@ def _summary(context: RequestContext, summary: FileSummary) -> Plan:
         raise HardwonError(why)
 
     def answer(db: sqlite3.Connection) -> Ruling:
-        stored = memories.known_as(db, context.project, draft.fingerprint)
-        assert stored
-        return Ruling("summarised", stored[0])
+        stored = memories.just_added(db, context.project, draft.fingerprint)
+        return Ruling("summarised", stored.id)
 
     return Plan(curation.add(context.project, [draft]), answer)

@@ -49,7 +49,7 @@ def _add(context: RequestContext, filing: FileSkill, body: Body) -> Plan:
         fingerprint_of(body), f"{current.id} {current.revision}" if current else ""
     )
     known = memories.known_as(context.db, context.project, fingerprint)
-    if known and known[1] != "active":
+    if known and known.state != "active":
         raise HardwonError(admission.explain(*known))
     first, *others = filing.sources
     draft = Draft(
@@ -88,8 +88,7 @@ def _revise(context: RequestContext, filing: FileSkill, body: Body) -> Plan:
 
 def _reader(context: RequestContext, fingerprint: str) -> Callable[[sqlite3.Connection], Memory]:
     def read(db: sqlite3.Connection) -> Memory:
-        stored = memories.known_as(db, context.project, fingerprint)
-        assert stored
-        return memories.get(db, context.project, stored[0])
+        stored = memories.just_added(db, context.project, fingerprint)
+        return memories.get(db, context.project, stored.id)
 
     return read
