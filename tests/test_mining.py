@@ -410,7 +410,7 @@ def test_three_tasks_give_a_proposal_whose_locked_case_stays_out_of_it(store):
     store.git("checkout", "-q", commits[0])  # Only the reflog still tells where HEAD was.
     [proposal], looked_at = mine(store.db, store.place, NO_LOCKS)
     assert proposal.body.conclusion == ADD_FIELD
-    assert (proposal.body.title, looked_at, proposal.is_promoted) == ("add-field", 3, False)
+    assert (proposal.body.title, looked_at) == ("add-field", 3)
     assert [(c.exercise.start.commit, c.locked, c.waits) for c in proposal.test_cases] == [
         (commits[0], False, ""),
         (commits[1], False, ""),
@@ -478,7 +478,7 @@ def test_a_skills_own_episodes_bear_its_name_and_copies_lock_nothing(store):
     for session in "abc":
         store.add_field(*FIELDS[0], skill, chat=Chat(store, session))
     [proposal] = store.mine()
-    assert (proposal.body.title, proposal.is_promoted) == ("new-column", True)
+    assert proposal.body.title == "new-column"
     [only] = proposal.test_cases
     assert (len(proposal.episodes), only.locked) == (3, False)
     assert only.waits == "it starts from the folder as it is now, and not from a commit"

@@ -32,7 +32,6 @@ class Proposal(NamedTuple):
     sources: list[Source]
     episodes: list[Episode]  # Those that drafting may see.
     test_cases: list[TestCase]
-    is_promoted: bool
 
 
 def mine(db: sqlite3.Connection, place: Place, locks: Locks) -> tuple[list[Proposal], int]:
@@ -74,7 +73,7 @@ def mine(db: sqlite3.Connection, place: Place, locks: Locks) -> tuple[list[Propo
             own = promoted[name].body.intent if name in promoted else None
             body = assemble(name, own or _intent(parts.visible), [each.trace for each in seen])
             sources = list({source.label: source for source in map(source_of, seen)}.values())
-            proposals.append(Proposal(body, sources, seen, _cases(name, parts), name in promoted))
+            proposals.append(Proposal(body, sources, seen, _cases(name, parts)))
     return proposals, len(found)
 
 
