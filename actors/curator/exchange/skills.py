@@ -26,7 +26,7 @@ def restore_own_skill(
     new = replace(old, body=body, revision=old.revision + 1, hold=None)
     source = Source(label=f"version {new.revision}", evidence="reported", at=context.now)
     decision = context.decision(new, "revised", f"As proposed in {proposal.id}.")
-    return [*_put(context, old, new, [], source), history.append(decision, request_id, "")]
+    return [*put(context, old, new, [], source), history.append(decision, request_id, "")]
 
 
 def install(context: RequestContext, request: InstallSkill) -> Plan:

@@ -12,7 +12,7 @@ from .. import admission
 from ..context import RequestContext
 
 
-def _put(
+def put(
     context: RequestContext,
     old: Memory,
     new: Memory,
@@ -34,10 +34,10 @@ def _put(
                 curation.save(replace(new, state="active")),  # A revoked one gains no source.
                 curation.add_sources(project, [(fingerprint, source)]),
             ]
-    return statements + _settle(context, new, bodies, fingerprint, twins)
+    return statements + settle(context, new, bodies, fingerprint, twins)
 
 
-def _settle(
+def settle(
     context: RequestContext, new: Memory, bodies: list[Body], fingerprint: str, twins: list[Memory]
 ) -> list[Statement]:
     has_heir = new.state == "superseded" and any(twin.state == "active" for twin in twins)

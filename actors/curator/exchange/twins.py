@@ -9,7 +9,7 @@ from ....storage.statements import Statement
 from ..context import RequestContext
 
 
-def _twins(context: RequestContext, memory: Memory, essence: str) -> list[Memory]:
+def twins_of(context: RequestContext, memory: Memory, essence: str) -> list[Memory]:
     setting = setting_of(memory.body, memory.fault)
     return [
         twin
@@ -20,7 +20,7 @@ def _twins(context: RequestContext, memory: Memory, essence: str) -> list[Memory
     ]
 
 
-def _for_twins(
+def follow(
     context: RequestContext, twins: list[Memory], new: Memory, before: State
 ) -> list[Statement]:
     """The twins follow `new`, which was in the state `before`."""
@@ -30,7 +30,7 @@ def _for_twins(
         if state := _state_of_twin(twin.state, is_shared, before, new.state):
             changed, action = replace(twin, state=state), "restored" if state == "active" else state
             decision = context.decision(changed, action, f"It says the same as {new.id}.")
-            statements += _put(context, twin, changed, [])
+            statements += put(context, twin, changed, [])
             statements.append(history.append(replace(decision, by="hardwon"), f"{new.id} twin", ""))
     return statements
 
