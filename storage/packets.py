@@ -1,4 +1,7 @@
-"""Frozen packets with their replies, and the evidence that has been in one."""
+"""Frozen packets with their replies, and the evidence that has been in one.
+
+The column `commission` holds the name of a packet's consent.
+"""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence

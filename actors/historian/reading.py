@@ -67,9 +67,8 @@ class Reading:
             data, is_over = await _gather(output)
             lines, _, rest = (rest + data).rpartition(b"\n")
             if portions := _decode(lines):
-                with trio.fail_after(
-                    2 * self.limit_s
-                ):  # No request covers it, so nobody else does.
+                # This is part of no request, so the inbox's limit on a hang does not cover it.
+                with trio.fail_after(2 * self.limit_s):
                     await self._commit(portions)
                 last, heard_at = portions[-1], trio.current_time()
                 self.under_way = materials[last.position], last.size_done

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -88,8 +89,10 @@ class _Intake:
             ours = replace(ours, state="active")
         return ours, last.by != "teammate"
 
-    def _bar_on(self, arrival: Arrival, change: Change, content: Content) -> Hold | bool | None:
-        """True if its words were erased here, and a hold if they were withdrawn."""
+    def _bar_on(
+        self, arrival: Arrival, change: Change, content: Content
+    ) -> Hold | Literal["erased"] | None:
+        """Whether its words were erased here, or else the hold if they were withdrawn."""
         if not (self.has_bans and arrival.digested):
             return None
         db, setting = self.context.db, setting_of(content.body, content.fault)
@@ -101,17 +104,18 @@ class _Intake:
             # Of two shared memories that say the same, one may give way to the other.
             and not (ban.why in ("superseded", "expired") and copies.find(db, "team", ban.memory))
         ]
-        return "forgotten" in whys or ("repeats what was withdrawn here" if whys else None)
+        if "forgotten" in whys:
+            return "erased"
+        return "repeats what was withdrawn here" if whys else None
 
     def _add(self, arrival: Arrival, change: Change, content: Content) -> None:
         context, bar = self.context, self._bar_on(arrival, change, content)
-        if isinstance(bar, bool):
+        if bar == "erased":
             self.counts["refused"] += 1
             return
         fingerprint = arrival.fingerprint
-        if fingerprint in self.fingerprints or memories.known_as(
-            context.db, context.project, fingerprint
-        ):
+        is_stored = memories.known_as(context.db, context.project, fingerprint)
+        if is_stored or fingerprint in self.fingerprints:
             fingerprint = digest(change.id)  # Two have learned the same. They are twins.
         self.fingerprints.add(fingerprint)
         draft = Draft(
@@ -141,7 +145,7 @@ class _Intake:
             bar = self._bar_on(arrival, change, content)
             # No revision changes what kind of memory it is, or the steps of a fix.
             body = replace(content.body, kind=ours.body.kind, fix=ours.body.fix)
-            if isinstance(bar, bool):
+            if bar == "erased":
                 change, arrival = replace(change, content=None), replace(arrival, is_unfit=True)
             else:
                 change = replace(change, content=replace(content, body=body))
