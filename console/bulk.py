@@ -19,7 +19,9 @@ _MOST_WAITING = 8
 Work = Callable[[], object]
 
 
-def slices(items: list[T], size_of: Callable[[T], int], most: Callable[[], int] = lambda: MOST_ITEMS) -> Iterator[list[T]]:
+def slices(
+    items: list[T], size_of: Callable[[T], int], most: Callable[[], int] = lambda: MOST_ITEMS
+) -> Iterator[list[T]]:
     start = size = 0
     for end, item in enumerate(items, 1):
         size += size_of(item)

@@ -63,7 +63,7 @@ def add_notes(context: RequestContext, request: AddNotes) -> Plan:
             ids=ids,
             without_signature=unsigned,
             withheld=withheld,
-            agents_are_at_work=desk.now - journal.last_at(db) < _AT_WORK_S,
+            agents_are_at_work=context.now - journal.last_at(db) < _AT_WORK_S,
         )
 
     return Plan(statements, answer)

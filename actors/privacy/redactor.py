@@ -35,7 +35,9 @@ class Redactor:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._compiled: dict[int, re2._Regexp] = {}  # pyright: ignore[reportPrivateUsage]
-        self._always = {n for n, r in enumerate(rules) if all(_is_everywhere(k) for k in r.keywords)}
+        self._always = {
+            n for n, r in enumerate(rules) if all(_is_everywhere(k) for k in r.keywords)
+        }
         # One search for all of them, as a search costs more to begin than to carry out.
         any_of_them = "|".join(f"(?:{rules[number].pattern})" for number in sorted(self._always))
         self._any_of_them = re2.compile(

@@ -13,6 +13,7 @@ from ....storage import curation, history, memories, skills
 from ....storage import skill_files as files
 from ....storage.statements import Statement
 from ..context import Plan, RequestContext
+from .storing import put
 
 
 def restore_own_skill(

@@ -7,6 +7,7 @@ from ....protocol.memory import Memory, State
 from ....storage import copies, history, memories
 from ....storage.statements import Statement
 from ..context import RequestContext
+from .storing import put
 
 
 def twins_of(context: RequestContext, memory: Memory, essence: str) -> list[Memory]:
