@@ -13,7 +13,7 @@ from hardwon.actors.admin.skill_work.dependencies import dependencies
 from hardwon.protocol import skills
 from hardwon.protocol.memory import Body
 from hardwon.protocol.runs import CheckReceipt, Deed, Exercise, Run
-from hardwon.protocol.skill_jobs import Site
+from hardwon.protocol.skill_jobs import RunSite
 from hardwon.protocol.skills import Comparison, Gate
 
 
@@ -80,7 +80,7 @@ def test_length_asks_for_review(before, after, findings):
 )
 def test_dependencies(tmp_path, text, result):
     (tmp_path / "check.sh").touch()
-    site = Site(
+    site = RunSite(
         request_id="", checkout=str(tmp_path), path=os.defpath.split(":"), unsandboxed=False
     )
     assert dependencies(skill(text), site, []).result == result
