@@ -129,7 +129,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
             exchange = command_for("exchange", process.home)
             return Envoy(db, exchange, settings.sync_interval_s, feed.now)
         case "notifier":
-            from ..actors.notifier import Notifier
+            from ..actors.notifier.actor import Notifier
 
             return Notifier(db, process.publish)
         case "encoder":
@@ -145,7 +145,7 @@ def make_actor(name: ActorName, process: Process) -> Actor:
 def _admin(process: Process, limit_s: float) -> Actor:
     from ..actors.admin.actor import Admin
     from ..actors.admin.caller import Caller
-    from ..actors.admin.commissions import Resources
+    from ..actors.admin.consents import Resources
     from ..actors.admin.filing import ReplyFiler
     from ..bridges.hosts import PROVIDERS
 

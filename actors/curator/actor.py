@@ -3,38 +3,29 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import assert_never
 
 import trio
 from msgspec import msgpack
 
-from ...protocol.cases import Feedback, SubmitCandidate
-from ...protocol.errors import for_people_only
 from ...protocol.events import Place
-from ...protocol.exchange import Exchange
 from ...protocol.findings import Finding, Learned
-from ...protocol.governance import Govern, Propose, Receipt, SwitchHints
-from ...protocol.messages import Advance, Curation, MergeIndex, ToCurator, ToReleases, Wake
+from ...protocol.governance import Receipt
+from ...protocol.messages import Advance, MergeIndex, ToCurator, ToReleases, Wake
 from ...protocol.news import News
-from ...protocol.notes import AddNotes
-from ...protocol.packets import Filing
 from ...protocol.releases import RollBack
 from ...protocol.sections import Archive
-from ...protocol.skill_filings import FileSkill, ReleaseSkill
-from ...storage import findings, journal, memories, search, skill_files, switches
+from ...storage import findings, journal, memories, search, skill_files
 from ...storage.database import Database
-from ...storage.proposals import is_proposal
 from ...storage.statements import Statement, gathered
 from ..privacy.redactor import Redactor
 from ..runtime.consumer import Consumer
 from ..runtime.feed import Feed
 from ..runtime.inbox import Inbox, Reply
 from ..runtime.reference import Reference
-from . import candidates, decisions, feedback, notes, proposals
-from .desk import Desk, Plan
+from .context import Plan, RequestContext
 from .findings import effects_of
+from .planning import Order, caller_of, plan_for
 
-Order = ToCurator | Exchange | Filing | FileSkill | ReleaseSkill
 Message = Wake | MergeIndex | Archive | ToReleases | Advance | Order
 
 _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
@@ -86,15 +77,17 @@ class Curator:
             cited = journal.read(db, finding.draft.source.events[-1:])
             self._unannounced += [] if any(event.batch for event in cited) else [finding]
         place = Place(project=finding.project, checkout="")
-        return effects_of(Desk(db, self.redactor, place, "hardwon", "", self.feed.now()), finding)
+        return effects_of(
+            RequestContext(db, self.redactor, place, "hardwon", "", self.feed.now()), finding
+        )
 
     def _announce(self) -> None:
         self.scheduler.tell(Wake())
         for found in self._unannounced:
             draft = found.draft
             known = memories.known_as(self.db.reader, found.project, draft.fingerprint)
-            if known and known[1] == "active":
-                self._post(found.project, known[0], f"{draft.tier}: {draft.body.title}")
+            if known and known.state == "active":
+                self._post(found.project, known.id, f"{draft.tier}: {draft.body.title}")
         self._unannounced.clear()
 
     def _post(self, project: int, id_: str, text: str) -> None:
@@ -111,7 +104,7 @@ class Curator:
 
     async def _keep_skill_files(self) -> None:
         if skill_files.any_due(self.db.reader):
-            from .skill_files import bring_in_line  # Here, because most have no skill.
+            from .skills.files import bring_in_line  # Here, because most have no skill.
 
             await self.db.write(await self.db.scan(bring_in_line))
 
@@ -123,42 +116,18 @@ class Curator:
             await self.db.write(statements)
 
     async def _about_releases(self, message: ToReleases | Advance) -> object:
-        from . import releasing  # Here, because most make no release.
-
-        def work_out(db: sqlite3.Connection) -> Plan:
-            if isinstance(message, Advance):
-                caller = (Place(project=message.project, checkout=""), "hardwon", "")
-                return releasing.daily(Desk(db, self.redactor, *caller, self.feed.now()))
-            caller = (message.place, message.by, message.conversation)
-            return releasing.plan(
-                Desk(db, self.redactor, *caller, self.feed.now()), message.request
-            )
-
         # Only a rollback writes memories. For the others, learning need not wait.
         decides = isinstance(message, ToReleases) and isinstance(message.request, RollBack)
         async with self._deciding if decides else self._releasing:
-            plan = await self.db.scan(work_out)
+            plan = await self.db.scan(lambda db: self._plan(db, message))
             await self.db.write(plan.statements)
             if decides:
                 await self._keep_skill_files()
         return plan.answer(self.db.reader)
 
     async def _on_command(self, command: Order) -> object:
-        def work_out(db: sqlite3.Connection) -> Plan:
-            if isinstance(command, ToCurator):
-                caller = (command.place, command.by, command.conversation)
-                return _plan(Desk(db, self.redactor, *caller, self.feed.now()), command.request)
-            place = Place(project=command.project, checkout="")
-            if isinstance(command, Exchange):
-                from . import outbox  # Here, because most send nothing anywhere.
-
-                desk = Desk(db, self.redactor, place, command.by, "", self.feed.now())
-                return outbox.plan(desk, command.request)
-            by = "person" if isinstance(command, ReleaseSkill) else "admin"
-            return _file(Desk(db, self.redactor, place, by, "", self.feed.now()), command)
-
         async with self._deciding:
-            plan = await self.db.scan(work_out)
+            plan = await self.db.scan(lambda db: self._plan(db, command))
             await self.db.write(plan.statements)
             await self._keep_skill_files()
             answer = plan.answer(self.db.reader)
@@ -166,36 +135,6 @@ class Curator:
             self._post(command.place.project, answer.id, f"{answer.action} ({answer.by})")
         return answer
 
-
-def _file(desk: Desk, filing: Filing | FileSkill | ReleaseSkill) -> Plan:
-    from . import lessons, skills, versions  # Here, because the admin is off for most.
-
-    match filing:
-        case FileSkill():
-            return skills.file(desk, filing)
-        case ReleaseSkill():
-            return versions.release(desk, filing)
-        case _:
-            return lessons.file(desk, filing)
-
-
-def _plan(desk: Desk, request: Curation) -> Plan:
-    match request:
-        case AddNotes():
-            return notes.add_notes(desk, request)
-        case Govern() if is_proposal(request.id):
-            return proposals.decide(desk, request)
-        case Govern():
-            return decisions.decide(desk, request)
-        case Propose():
-            return proposals.propose(desk, request)
-        case Feedback():
-            return feedback.take(desk, request)
-        case SubmitCandidate():
-            return candidates.submit(desk, request)
-        case SwitchHints():
-            for_people_only(desk.by, "switch hints")
-            value = "on" if request.on else "off"
-            return Plan([switches.save("hints", desk.project, value)], lambda _: request.on)
-        case _:
-            assert_never(request)
+    def _plan(self, db: sqlite3.Connection, message: Order | ToReleases | Advance) -> Plan:
+        context = RequestContext(db, self.redactor, *caller_of(message), self.feed.now())
+        return plan_for(context, message)

@@ -4,7 +4,7 @@ from argparse import BooleanOptionalAction
 from collections.abc import Callable
 
 from ...bridges.hosts import SESSION_VARIABLES as HOSTS
-from ...protocol.admin import ENDPOINT, Terms
+from ...protocol.admin import ENDPOINT, ReviewTerms
 from .arguments import Commands, add_verb, add_yes, name, number, text
 
 
@@ -56,5 +56,5 @@ def add_reviewer_options(add: Callable[..., object]) -> None:
 
 
 def _add_term(add: Callable[..., object], term: str, meaning: str) -> None:
-    said = f"{meaning}; at first {getattr(Terms(), term):,}"
+    said = f"{meaning}; at first {getattr(ReviewTerms(), term):,}"
     add(f"--{term.replace('_', '-')}", type=number, metavar="N", help=said)

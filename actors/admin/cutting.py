@@ -12,13 +12,13 @@ from ...protocol import cards
 from ...protocol.cases import Case
 from ...protocol.events import Edited, Event, Prompted, Ran, Stopped
 from ...protocol.memory import Memory
-from ...protocol.packets import Exhibit, ExhibitKind, Origin
+from ...protocol.packets import EvidenceItem, EvidenceKind, Origin
 from ...storage import cases, journal, packets
 from ..faults.excerpt import excerpt
 from ..patterns import words
 from ..prompts.typed import only_goes_on
 from ..shell.parts import parts_of
-from .commissions import Commission
+from .consents import Consent
 
 LONGEST_PIECE = 1_000  # Characters. It must fit the smallest packet, also in Chinese.
 _OUTPUT_OF_A_PASS = 400
@@ -33,7 +33,7 @@ _STATUS = words("""
 
 class Piece(NamedTuple):
     key: str  # What is paid for once. The last piece of a text has the key of the whole.
-    exhibit: Exhibit
+    item: EvidenceItem
     origin: Origin
     whole: str  # The key of the text that it is part of.
     parts: int = 1
@@ -51,18 +51,18 @@ class Subject(NamedTuple):
     parked: str = ""
 
 
-def of_case(db: sqlite3.Connection, commission: Commission, case: Case) -> Subject:
-    since = 0 if commission.batch else commission.reviewer.since
+def of_case(db: sqlite3.Connection, consent: Consent, case: Case) -> Subject:
+    since = 0 if consent.batch else consent.reviewer.since
     entries = [
         entry
         for entry in cases.entries_of(db, case)
-        if commission.covers(entry.conversation, entry.at)
+        if consent.covers(entry.conversation, entry.at)
     ]
     if case.kind == "delivery":
         # What was said in the turns between the changes belongs to the stage too.
         conversations = dict.fromkeys(entry.conversation for entry in entries)
         events: Iterable[Event] = chain.from_iterable(
-            packets.unsent_events(db, commission.project, each, since) for each in conversations
+            packets.unsent_events(db, consent.project, each, since) for each in conversations
         )
     else:
         events = journal.read(db, sorted({seq for entry in entries for seq in entry.events}))
@@ -78,9 +78,9 @@ def of_case(db: sqlite3.Connection, commission: Commission, case: Case) -> Subje
     ours = (
         event
         for event in events
-        if commission.covers(event.conversation, event.at)
-        and event.place.project == commission.project
-        and bool(event.batch) == bool(commission.batch)
+        if consent.covers(event.conversation, event.at)
+        and event.place.project == consent.project
+        and bool(event.batch) == bool(consent.batch)
     )
     return Subject(
         key=packets.key_of(case),
@@ -105,7 +105,7 @@ def reminders(sent: list[Piece]) -> list[Piece]:
     return [
         piece._replace(
             key="",
-            exhibit=replace(piece.exhibit, text=_gist(piece.exhibit.text), reviewed_before=True),
+            item=replace(piece.item, text=_gist(piece.item.text), reviewed_before=True),
         )
         for piece in firsts[:1] + firsts[1:][1 - _MOST_REMINDERS :]
     ]
@@ -147,11 +147,9 @@ def _only_looks(ran: Ran) -> bool:
 
 
 def _pieces(
-    key: str, kind: ExhibitKind, text: str, origin: Origin, outcome: str = ""
+    key: str, kind: EvidenceKind, text: str, origin: Origin, outcome: str = ""
 ) -> Iterator[Piece]:
     starts = range(0, len(text), LONGEST_PIECE)
     for number, at in enumerate(starts):
-        exhibit = Exhibit(kind=kind, outcome=outcome, text=text[at : at + LONGEST_PIECE])
-        yield Piece(
-            key if at == starts[-1] else f"{key}.{number}", exhibit, origin, key, len(starts)
-        )
+        item = EvidenceItem(kind=kind, outcome=outcome, text=text[at : at + LONGEST_PIECE])
+        yield Piece(key if at == starts[-1] else f"{key}.{number}", item, origin, key, len(starts))
