@@ -51,9 +51,9 @@ def make_actor(name: ActorName, process: Process) -> Actor:
     match name:
         case "gateway":
             from ..actors.gateway.actor import Gateway
-            from ..actors.gateway.checkpoint import Checkpoint
             from ..actors.gateway.commands import Router
             from ..actors.gateway.courier import Courier
+            from ..actors.gateway.guard_check import GuardCheck
             from ..actors.gateway.ignoring import Ignoring
             from ..actors.gateway.pauses import Pauses
             from ..actors.gateway.places import Places
@@ -73,11 +73,11 @@ def make_actor(name: ActorName, process: Process) -> Actor:
                 Pauses(db, process.home / "off.list"),
             )
             router = Router(recorder, peers, process.supervisor.troubles, limit_s, feed.now)
-            checkpoint = Checkpoint(recorder, peers["guard"], limit_s)
+            guard_check = GuardCheck(recorder, peers["guard"], limit_s)
             return Gateway(
                 recorder,
                 router,
-                checkpoint,
+                guard_check,
                 Courier(db, peers["retrieval"], feed),
                 peers["capture"],
                 feed,

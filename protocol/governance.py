@@ -105,15 +105,3 @@ class Erasure(Struct, frozen=True, kw_only=True):
     events: int
     work_records: int
     also_held_by: list[str]  # Memories that hold some of the same text, and were left alone.
-
-
-class CheckUp(Struct, tag="check_up", frozen=True):
-    pass
-
-
-class Symptom(Struct, frozen=True, kw_only=True):
-    check: str
-    level: Literal["ok", "advice", "fault"] = "advice"
-    text: str
-    remedy: str = ""
-    ids: list[str] = []

@@ -10,7 +10,6 @@ from .cases import CaseFile, Feedback, ListCases, ShowCase, SubmitCandidate
 from .effects import Effects
 from .events import Event, Observation, Place
 from .governance import (
-    CheckUp,
     Decision,
     Erasure,
     Govern,
@@ -159,7 +158,6 @@ Question = (
     | ListDecisions
     | ListCases
     | ShowCase
-    | CheckUp
     | Export
     | ListProjects
     | ListStumbles

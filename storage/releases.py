@@ -6,21 +6,28 @@ The parent is named, and not just the row before, because `project link` joins t
 import hashlib
 import sqlite3
 from collections.abc import Iterable
+from itertools import islice
 
 from msgspec import json, structs
 
+from ..protocol.errors import HardwonError
 from ..protocol.releases import Release
-from .memories import NUMBER
 from .statements import Statement
 
 Manifest = dict[str, str]  # For each id, its revision and the hash of that, with a space between.
 
+MOST_MEMORIES = 200_000  # More would take the curator longer than it has for a request.
+_READ_AT_ONCE = 500
 _GONE = "-"
 _COLUMNS = ", ".join(Release.__struct_fields__)
 # What can be injected. Personal lessons are no project's.
 _IN_USE = """
 SELECT id, revision FROM active_memories WHERE project = ? AND state = 'active' AND hold IS NULL
 AND (tier IN ('knowledge', 'recovery', 'skill') OR tier = 'work' AND kind = 'order')
+"""
+_BODIES = """
+SELECT json_group_object(key, body) FROM json_each(?) CROSS JOIN memories ON memories.id = key
+JOIN revisions AS r ON (memory, r.revision) = (number, value)
 """
 _LINE = """
 WITH RECURSIVE line (number, parent) AS (
@@ -49,14 +56,25 @@ def revisions_in(entries: Manifest) -> dict[str, int]:
 
 def revisions_in_use(db: sqlite3.Connection, project: int) -> dict[str, int]:
     """As one value, since a thread that fetches row by row keeps taking the GIL from the hooks."""
-    select = f"SELECT json_group_object(id, revision) FROM ({_IN_USE})"
-    return json.decode(db.execute(select, (project,)).fetchone()[0], type=dict[str, int])
+    select = f"SELECT json_group_object(id, revision) FROM ({_IN_USE} LIMIT {MOST_MEMORIES + 1})"
+    found = json.decode(db.execute(select, (project,)).fetchone()[0], type=dict[str, int])
+    if len(found) > MOST_MEMORIES:
+        raise HardwonError(
+            f"A release holds at most {MOST_MEMORIES:,} memories, and more are in use in this "
+            "project. `hardwon backup` keeps a copy of any number."
+        )
+    return found
 
 
-def entry_of(db: sqlite3.Connection, id_: str, revision: int) -> str:
-    select = f"SELECT body FROM revisions WHERE memory = {NUMBER} AND revision = ?"
-    (body,) = db.execute(select, (id_, revision)).fetchone()
-    return f"{revision} {hashlib.blake2b(body.encode(), digest_size=16).hexdigest()}"
+def entries_of(db: sqlite3.Connection, revisions: dict[str, int]) -> Manifest:
+    entries: Manifest = {}
+    wanted = iter(revisions.items())
+    while some := dict(islice(wanted, _READ_AT_ONCE)):
+        (bodies,) = db.execute(_BODIES, (json.encode(some).decode(),)).fetchone()
+        for id_, body in json.decode(bodies, type=dict[str, str]).items():
+            hash_ = hashlib.blake2b(body.encode(), digest_size=16).hexdigest()
+            entries[id_] = f"{some[id_]} {hash_}"
+    return entries
 
 
 def add(

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hardwon.console.client import Client
+from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body, Draft, Source
 from hardwon.protocol.messages import Search
 from hardwon.protocol.notes import AddNotes, Note, NotesAdded
-from hardwon.storage import curation, ranking, upkeep
+from hardwon.storage import curation, ranking, releases, upkeep
 from hardwon.storage.database import open_database
 from hardwon.storage.opening import connect, prepare
 from hardwon.storage.statements import Statement
@@ -86,6 +87,14 @@ def test_a_filter_reaches_past_the_matches_that_share_more_words():
     both = [Body(title="walrus narwhal")] * 40
     with store_of(Body(kind="fact", title="narwhal"), *both) as db:
         assert titles(db, "walrus narwhal", kind="fact") == ["narwhal"]
+
+
+def test_a_release_of_too_many_is_refused(monkeypatch):
+    monkeypatch.setattr(releases, "MOST_MEMORIES", 2)
+    with store_of(Body(title="one"), Body(title="two")) as db:
+        assert len(releases.entries_of(db, releases.revisions_in_use(db, 1))) == 2
+    with store_of(*[Body(title="one")] * 3) as db, pytest.raises(HardwonError, match="at most 2 "):
+        releases.revisions_in_use(db, 1)
 
 
 def add_roots(first, number, size=1):

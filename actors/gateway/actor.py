@@ -17,13 +17,13 @@ from ..runtime.inbox import Inbox, Reply
 from ..runtime.lifetime import Lifetime
 from ..runtime.reference import Reference
 from . import readings
-from .checkpoint import Checkpoint
 from .commands import Router
-from .counter import Counter
 from .courier import Courier
+from .guard_check import GuardCheck
 from .recorder import Recorded, Recorder
 from .retention import expire_events
 from .spool_reader import SpoolReader
+from .timings import Timings
 from .viewers import Viewers
 
 Message = Hook | Command | Backlog | Exchange | Stop
@@ -35,17 +35,17 @@ _decoder: msgpack.Decoder[Message] = msgpack.Decoder(Message)
 class Gateway:
     recorder: Recorder
     router: Router
-    checkpoint: Checkpoint
+    guard_check: GuardCheck
     courier: Courier
     capture: Reference
     feed: Feed
     lifetime: Lifetime
     keep_events_days: int
-    counter: Counter = field(init=False)
+    timings: Timings = field(init=False)
     viewers: Viewers = field(init=False)
 
     def __post_init__(self) -> None:
-        self.counter = Counter(self.recorder.db, self.feed.now)
+        self.timings = Timings(self.recorder.db, self.feed.now)
         self.viewers = Viewers(self.recorder)
 
     async def run(self, inbox: Inbox) -> None:
@@ -56,7 +56,7 @@ class Gateway:
             if not (is_routine or isinstance(message, Backlog)):  # They are no reason to stay.
                 self.lifetime.note_activity()
             if isinstance(message, Hook) and (
-                denial := await self.checkpoint.denial(message, spool.drain)
+                denial := await self.guard_check.denial(message, spool.drain)
             ):
                 await reply(Raw(denial))
             else:
@@ -74,7 +74,7 @@ class Gateway:
                     nursery.start_soon(self._expire_events)
                 await inbox.serve(_decoder, handle)
         finally:
-            await self.counter.save()
+            await self.timings.save()
 
     async def _expire_events(self) -> None:
         await self.lifetime.first_request.wait()
@@ -87,7 +87,7 @@ class Gateway:
             case Command():
                 await self.courier.catch_up()
                 if isinstance(message.request, GetOverview | ListConversations | Replay):
-                    await self.counter.save()
+                    await self.timings.save()
                 await reply(await self.router.answer(message))
             case Backlog():
                 await reply(
@@ -105,22 +105,20 @@ class Gateway:
         if hook.payload.startswith(PROBE):
             return await reply(Raw(hook.payload))
         with self.viewers.held_back():
-            recorded, bridge = (
-                await self.recorder.record(hook),
-                self.recorder.bridges.get(hook.host),
-            )
+            recorded = await self.recorder.record(hook)
+            bridge = self.recorder.bridges.get(hook.host)
             if not (recorded and bridge):
                 return await reply(Raw(bridge.reply(hook.event, "") if bridge else b""))
 
             async def timed_reply(value: object) -> None:
                 await reply(value)
-                self.counter.note(recorded[-1].event.place.project, hook.at_ms / 1000)
+                self.timings.note(recorded[-1].event.place.project, hook.at_ms / 1000)
 
             await self.courier.deliver(hook, bridge, recorded, timed_reply)
         self._announce(recorded)
         for event in (each.event for each in recorded if each.is_new):
             await readings.note_shell_readings(self.recorder.db, event)
-        return await self.counter.save_if_due()
+        return await self.timings.save_if_due()
 
     def _announce(self, recorded: list[Recorded]) -> None:
         """Also of a repeated event, whose pack may hold news."""

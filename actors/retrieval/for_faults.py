@@ -38,10 +38,10 @@ def for_fault(db: sqlite3.Connection, event: Event) -> list[Offer]:
         Offer(memory=memory, why="is for this fault", held=UNCONFIRMED)
         for memory in memories.for_fault(db, project, fault.key, candidates=True)[:1]
     ]
+    if memories.was_recovered(db, project, fault.key):
+        return offers
     conversations = sightings.count_unfixed_elsewhere(db, event, fault) + 1
-    if conversations >= _FEWEST_CONVERSATIONS and not memories.was_recovered(
-        db, project, fault.key
-    ):
+    if conversations >= _FEWEST_CONVERSATIONS:
         text = cards.no_fix_card(fault.line, conversations)
         offers.append(Offer(key=fault.key, text=text, why="is for this fault"))
     return offers

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...protocol.cases import ListCases, ShowCase
 from ...protocol.errors import UNKNOWN_CONVERSATION, HardwonError, for_people_only
-from ...protocol.governance import CheckUp, ListDecisions, ListWaiting
+from ...protocol.governance import ListDecisions, ListWaiting
 from ...protocol.insight import Insight
 from ...protocol.messages import (
     Export,
@@ -22,7 +22,6 @@ from ...protocol.packs import Pack
 from ...storage import cases, exports, history, ids, memories, projects, showings
 from .. import binding
 from . import dossiers, insight
-from .check_up import examine
 from .for_starts import handoff
 from .stumbles import find_stumbles
 
@@ -45,8 +44,6 @@ def answer(db: sqlite3.Connection, question: ToRetrieval, now: float) -> object:
         case ListProjects():
             for_people_only(question.by, "list all projects")
             return projects.listed(db)
-        case CheckUp():
-            return examine(db, question.place)
         case ListStumbles():
             return find_stumbles(db, project, request.top_faults)
         case Why():

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from ...protocol.errors import HardwonError, for_people_only
-from ...protocol.governance import Symptom
 from ..client import Client
 from ..colours import Style, paint
+from ..health import Symptom
 from ..health.check_up import examine
 from ..output import report, say
 

@@ -1,9 +1,17 @@
 """The checks of `hardwon doctor`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ...protocol.governance import Symptom
+from msgspec import Struct
+
+
+class Symptom(Struct, frozen=True, kw_only=True):
+    check: str
+    level: Literal["ok", "advice", "fault"] = "advice"
+    text: str
+    remedy: str = ""
+    ids: list[str] = []
 
 
 class Finding(NamedTuple):

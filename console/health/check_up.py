@@ -1,9 +1,11 @@
 """All the checks, as far as they can be made."""
 
 from ...protocol.errors import HardwonError
-from ...protocol.governance import CheckUp, Symptom
+from ...protocol.events import Place
 from ..client import Client
-from . import Finding, fault, hosts, store
+from ..home import database_file
+from ..maintenance import read_only
+from . import Finding, fault, hosts, memories, store
 
 
 def examine(client: Client) -> list[Finding]:
@@ -16,5 +18,8 @@ def examine(client: Client) -> list[Finding]:
     found = [*store.examine_status(status), *store.examine_database(client, True)]
     if not any(symptom.check == "database" and symptom.level == "fault" for symptom, _ in found):
         found += hosts.examine(client.home, status)
-        found += map(Finding, client.about_project(CheckUp(), list[Symptom]))
+        if client.by == "person" or not status.is_off:
+            place = Place(project=status.project, checkout=status.root)
+            with read_only(database_file(client.home)) as db:
+                found += map(Finding, memories.examine(db, place))
     return found

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import note
 
 from hardwon.console.client import Client
+from hardwon.console.health.check_up import examine
 from hardwon.console.note_files import read_notes
 from hardwon.console.skills.case_files import read_cases
 from hardwon.console.skills.written import read_skill
 from hardwon.protocol.errors import HardwonError
-from hardwon.protocol.governance import CheckUp
 from hardwon.protocol.notes import AddNotes, NotesAdded
 from hardwon.protocol.settings import load_settings
 
@@ -130,5 +130,5 @@ def test_an_import_is_refused_or_stored_once(shop):
 
     shop.chat().prompt("Why does git push fail on the routes in app.py? 缓存失效")
     assert shop.meet() and shop.text("export")
-    client.about_project(CheckUp(), object)  # It looks at each file that a note names.
+    assert examine(client)  # It looks at each file that a note names.
     assert_unharmed(shop)

@@ -36,7 +36,7 @@ def of_the_present(context: RequestContext, cause: Cause) -> tuple[Release, Plan
     db, known = context.db, releases.of_project(context.db, context.project)
     old = releases.manifest(db, known[0]) if known else {}
     changes = _changes(releases.revisions_in(old), releases.revisions_in_use(db, context.project))
-    changed = {c.id: releases.entry_of(db, c.id, c.after) for c in changes if c.after}
+    changed = releases.entries_of(db, {c.id: c.after for c in changes if c.after})
     gone = {c.id for c in changes if not c.after}
     new = {id_: entry for id_, entry in old.items() if id_ not in gone} | changed
     hash_ = hashlib.sha256(text_of(new).encode()).hexdigest()

@@ -1,12 +1,15 @@
-"""What is amiss among a project's memories. It changes nothing."""
+"""What is amiss among a project's memories. It changes nothing.
+
+It reads them all, which in a large store takes longer than the supervisor allows a request.
+"""
 
 import sqlite3
 
+from ...actors.retrieval.staleness import checked
 from ...protocol.events import Place
-from ...protocol.governance import Symptom
 from ...protocol.text import count
 from ...storage import check_up, erasure, memories, targets
-from .staleness import checked
+from . import Symptom
 
 _MOST_NAMED = 200
 

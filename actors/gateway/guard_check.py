@@ -16,7 +16,7 @@ _REMEDY = "Do not work around it. Tell the user, who can run `hardwon guard`."
 
 
 @dataclass
-class Checkpoint:
+class GuardCheck:
     recorder: Recorder
     guard: Reference
     limit_s: float
