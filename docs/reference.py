@@ -21,47 +21,126 @@ HEAD = """\
 
 # Settings and commands
 
-`hardwon help COMMAND` and `hardwon config explain KEY` say the same in a terminal. Each command
-also takes `--json` and `--help`. [The command line](commands.md) has what holds for all of them.
+`hardwon help COMMAND` and `hardwon config explain KEY` say the same in a terminal.
+
+- A command acts on [the project](concepts.md#projects) of the current folder. In an agent's shell
+  [many refuse](privacy.md#an-agent).
+- It exits 0 when it is done, 1 when it was refused or failed, with one line on stderr, and 2 for
+  wrong usage. It asks a question only when input and output are both a terminal.
+- With `--json` it prints one object; `tail` and `export` print one a line. The main keys stand
+  below. Colour is for a terminal only, and `NO_COLOR` turns it off.
+- The beginning of an id is enough, with or without its letter. If several ids begin so, nothing is
+  changed. `forget --yes` needs six characters after the `m_`.
 """
 
 # Where the manual says more of a command or a setting.
 PAGES = {
     "admin.md": "admin admin_daily_tokens admin_quiet_s admin_limit_s",
-    "admin.md#who-reviews": "admin_environment",
+    "admin.md#providers": "admin_environment",
     "architecture.md#jobs": "jobs",
     "architecture.md#when-something-fails": "hang_limit_s",
-    "commands.md#completion": "completion",
-    "commands.md#settings": "config",
-    "commands.md#the-import-format": "import",
-    "commands.md#the-overview": "overview",
+    "concepts.md#files-and-actions": "remember",
+    "concepts.md#search-by-meaning": "semantic",
+    "concepts.md#when-a-card-comes": "why pack_characters",
+    "concepts.md#work-history": "stumbles",
     "console.md": "tail web",
-    "effects.md": "status",
+    "console.md#effects": "status",
+    "console.md#from-inside-a-host": "open",
     "evaluation.md": "eval",
     "governance.md#cases-and-candidates": "cases hints",
     "governance.md#decisions": "review edit supersede expire dispute dismiss revoke restore",
     "governance.md#forget": "forget",
+    "governance.md#releases": "release",
     "guard.md": "task guard account-changed",
     "hindsight.md": "hindsight",
     "history.md": "history",
-    "hosts.md#opening-the-console": "open",
-    "installation.md": "install uninstall",
+    "history.md#the-import-format": "import export",
+    "hosts.md#mcp": "mcp",
+    "hosts.md#what-install-edits": "install uninstall",
+    "installation.md#completion": "completion",
     "installation.md#doctor": "doctor",
-    "installation.md#moving-data": "project backup restore-backup export",
-    "installation.md#the-update-check": "updates",
-    "mcp.md": "mcp",
+    "installation.md#moving-data": "project backup restore-backup",
+    "installation.md#settings": "config",
+    "installation.md#upgrades": "updates",
     "privacy.md#keeping-things-out": "off on ignore_paths ignore_commands",
     "privacy.md#what-is-stored": "keep_events_days",
-    "recall.md#files-and-actions": "remember",
-    "recall.md#search-by-meaning": "semantic",
-    "recall.md#stumbles": "stumbles",
-    "recall.md#the-context-pack": "pack_characters",
-    "releases.md": "release",
     "skills.md": "skill",
     "skills.md#the-runner": "skill_run_actions skill_run_tokens skill_run_s",
     "team.md": "team sync_interval_s",
 }
 PAGE_OF = {name: page for page, names in PAGES.items() for name in names.split()}
+
+# The main keys of each command's JSON.
+JSON = {
+    "account-changed": "`voided`",
+    "admin": "`policy`, `spent`, `waiting`, `reviews`; for a dry run, `calls`",
+    "backup": "`file`",
+    "completion": "`script`",
+    "config": "`file`, `settings`; for one setting, `key`, `value`",
+    "demo": "`card`, `hook_ms`",
+    "doctor": "`findings`, `fixed`",
+    "edit dispute dismiss revoke restore supersede expire forget": (
+        "the receipt, with `id`, `revision`, `state`, `at`, `by`, `action`, `reason`, `twins`. "
+        "Copies that were left are under `exports`, `files`, `backups` and `banks`"
+    ),
+    "eval": (
+        "for `freeze`, `folder`, `hash`; else `synthetic`, `verdict`, `arms`, `comparisons`, `runs`"
+    ),
+    "export": (
+        "for Markdown, `markdown`; with `--into` or `--to`, `memories`, `written`; "
+        "with `--to` also `removed`, `left`"
+    ),
+    "guard": "`mode`, `approval`, `void`, `denials`",
+    "help": "`groups`; for one command, `help`",
+    "hindsight": (
+        "`is_on`, `waiting`, `failing`, `parked`; for `enable`, `url`, `bank`; "
+        "for `sync`, `sent`, `deleted`; for a dry run, `documents`, `deletions`"
+    ),
+    "history": "`batches`, `stumbles`; for `scan`, `items`, `left_out`; for `review`, `batch`",
+    "import": "`ids`, `without_signature`, `withheld`",
+    "install uninstall": "`hosts`",
+    "off on": "`off`",
+    "open": "`opened`",
+    "overview": (
+        "`project` (null outside one), `hosts`, `status`, `days`, `waiting`, and `next` with "
+        "`text`, `command` and `kind`, the first that applies of on, install, enter, doctor, "
+        "trust, start, review, absorb, stumbles and look"
+    ),
+    "project": "`projects`",
+    "release": (
+        "`releases`, `daily`; for `create` and `show`, `id`, `at`, `cause`, `hash`, `memories`, "
+        "and `created` or `manifest`; for `diff`, `from`, `to`; for these three also `added`, "
+        "`withdrawn`, `revised`; for `rollback`, `release`, `undo`, `taken_out`, `brought_back`, "
+        "`left`, `exports`"
+    ),
+    "remember": "`id`",
+    "restore-backup": "`previous`",
+    "review": "`results`, `disputes`, `proposals`; for a decision, `receipts`, `refused`",
+    "search": "`results`",
+    "show": "`id`, `tier`, `state`, `revision`, `body`, `stale`, `stable`, `sources`, `history`",
+    "skill": (
+        "`skills`; for `draft`, `result`, `memory`, `changes`; for `mine`, `proposals`, "
+        "`test_cases`, `occasions`; for an episode, `outcome`, `trace`; else `name`, `current`, "
+        "`versions`, `candidates`, `test_cases`, `episodes`, `files`, `waiting`"
+    ),
+    "status": (
+        "`pid`, `events`, `memories`, `work_records`, `cards`, `troubles`, `effects`; `pending`, "
+        "which includes the whole spool; and for the whole data folder `set_aside` and `lost`"
+    ),
+    "stop": "`stopped`",
+    "tail": "`at`, `kind`, `text`, `cards`",
+    "team": (
+        "`team`; for `init`, `name`, `members`; for `join`, `name`, `synced`, "
+        "`syncs_in_background`; for `share` and `rule`, `shared` or `rule`, with `synced` or "
+        "`trouble`; for a dry run, `changes`; for `sync`, `new`, `changed`, `sent`, `conflicts`, "
+        "`held`, `refused`, `may_write`, `hub_was_reset`; for `install`, `id`, `files`; "
+        "for `leave`, `unsent`"
+    ),
+    "updates": "`feed`, `newer`",
+    "web": "`url`",
+    "why": "`text`, `shown`, `held`",
+} | {name: f"`{name}`" for name in ("cases", "hints", "jobs", "semantic", "stumbles", "version")}
+JSON_OF = {name: keys for names, keys in JSON.items() for name in names.split()}
 
 
 def reference() -> str:
@@ -108,6 +187,8 @@ def command(parser: Parser) -> str:
         parts += [table([title[:1].upper() + title[1:] or "Argument", "Meaning"], rows)] * bool(
             rows
         )
+    if name in JSON_OF:
+        parts.append(f"JSON: {JSON_OF[name]}.\n")
     return "\n".join(parts)
 
 

@@ -61,6 +61,7 @@ def typed_lines(page):
 def test_the_reference_is_up_to_date():
     assert reference.FILE.read_text("utf-8") == reference.reference(), "run `python3 dev.py docs`"
     assert set(reference.PAGE_OF) <= {*PARSERS, *SETTINGS}
+    assert set(PARSERS) ^ set(reference.JSON_OF) == {"mcp", "task"}  # A server, and a whole task.
 
 
 def test_the_help_explains_each_verb_and_each_argument():
@@ -107,7 +108,8 @@ def test_each_command_in_a_sentence_exists_with_its_options(page):
 
 
 def test_each_source_file_that_the_architecture_names_exists():
-    files = [file.as_posix() for top in (*LAYERS, "tests") for file in (ROOT / top).rglob("*.py")]
+    tops = (*LAYERS, "tests", "docs")
+    files = [file.as_posix() for top in tops for file in (ROOT / top).rglob("*.py")]
     named = (span.content for span in spans(DOCS / "architecture.md", "code_inline"))
     sources = (name for name in named if re.fullmatch(r"[a-z_/]+\.py", name))
     assert [name for name in sources if not any(f.endswith(f"/{name}") for f in files)] == []
