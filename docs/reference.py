@@ -96,7 +96,10 @@ JSON = {
         "`is_on`, `waiting`, `failing`, `parked`; for `enable`, `url`, `bank`; "
         "for `sync`, `sent`, `deleted`; for a dry run, `documents`, `deletions`"
     ),
-    "history": "`batches`, `stumbles`; for `scan`, `items`, `left_out`; for `review`, `batch`",
+    "history": (
+        "`batches`, and for `absorb` also `stumbles`; for `scan`, `items`, `left_out`; "
+        "for `review`, `batch`"
+    ),
     "import": "`ids`, `without_signature`, `withheld`",
     "install uninstall": "`hosts`",
     "off on": "`off`",
