@@ -5,6 +5,8 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import BinaryIO, TextIO
 
+from ..startup import importing_quickly
+
 
 def mcp(args: Namespace) -> None:
     # Both are the server's alone. What a library prints, even at import, goes to stderr.
@@ -19,11 +21,12 @@ def mcp(args: Namespace) -> None:
 
 
 def _serve(args: Namespace, input_: BinaryIO, output: TextIO) -> None:
-    import trio
+    with importing_quickly():
+        import trio
 
-    from ...bridges.mcp.server import serve
-    from ..client import Client
-    from ..opening.consoles import Consoles
+        from ...bridges.mcp.server import serve
+        from ..client import Client
+        from ..opening.consoles import Consoles
 
     if args.home:  # Hosts pass a server little of their environment, and each in its own way.
         os.environ["HARDWON_HOME"] = args.home
