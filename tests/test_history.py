@@ -4,7 +4,8 @@ import os
 import time
 
 from hardwon.console.client import Client
-from hardwon.protocol.memory import Memory
+from hardwon.protocol import skill_text
+from hardwon.protocol.memory import Body, Memory
 from hardwon.protocol.messages import Search
 from hardwon.storage import batches
 from hardwon.storage.opening import connect
@@ -282,6 +283,14 @@ def test_reasoning_is_known_within_a_line_and_in_a_copy_and_in_linear_time(shop)
     shop.write("tags.md", "Models write `<think>` and `</think>`." + "\n" * 2_000_000)
     read, left_out = scan(shop)
     assert (read, [*left_out]) == (["tags.md"], ["chat.md", "old.jsonl.bak"])
+
+
+def test_the_file_of_a_promoted_skill_is_not_absorbed_unless_it_was_edited(shop):
+    body = Body(kind="skill", title="add-locale", conditions="To add one.", conclusion="1. Copy.")
+    shop.write("skills/ours/SKILL.md", text := skill_text.render(body, "m_0123456789ab", 1))
+    shop.write("skills/edited/SKILL.md", text + "2. Translate.\n")
+    read, left_out = scan(shop)
+    assert (read, [*left_out]) == (["skills/edited/SKILL.md"], ["skills/ours/SKILL.md"])
 
 
 def test_what_is_private_in_a_saved_conversation_is_dropped(shop):

@@ -12,7 +12,7 @@ from ...actors.gateway.ignoring import Ignoring
 from ...actors.privacy.redactor import Redactor
 from ...actors.privacy.rules import load_rules
 from ...bridges.hosts import HOSTS
-from ...protocol import paths
+from ...protocol import paths, skill_text
 from ...protocol.batches import MATERIALS, Absorbed, Item, LeftOut, Material
 from ...protocol.errors import HardwonError, for_people_only
 from ...protocol.settings import load_settings
@@ -133,6 +133,7 @@ class Survey:
             "holds a model's hidden reasoning": texts.holds_reasoning(path, text),
             "generated": item.material in ("document", "source")
             and texts.is_generated(text, item.material == "source"),
+            "a skill that Hardwon wrote": bool(skill_text.unedited(text)),
             "over --max-files": is_full,
             "over --max-file-size": item.size > self.limits.file_size,
             "over --max-size": self._size + item.size > self.limits.size,
