@@ -45,6 +45,8 @@ def measure(shop, sheet):
     slow = {
         "doctor": lambda: shop.cli("doctor"),
         "stumbles": lambda: shop.cli("stumbles"),
+        "skill mine": lambda: shop.cli("skill", "mine"),
+        "export": lambda: shop.text("export"),
         "forget": lambda: shop.cli("forget", shop.notes.pop()[0], "--yes"),
     }
     for name, call in slow.items():
