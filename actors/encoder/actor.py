@@ -3,7 +3,6 @@
 import re
 import sqlite3
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from msgspec import msgpack
 
 from ...protocol.embedder import Embedder
 from ...protocol.language import chinese
+from ...protocol.memory import Memory
 from ...protocol.messages import Embed, Nearest
 from ...storage import loading, memories, search, vectors
 from ...storage.database import Database
@@ -68,14 +68,19 @@ class Encoder:
         rows: list[Vector] = []
         for project in memories.projects_to_read(self.db.reader, message.project):
             if not rows:
-                rows = await self.db.scan(partial(self._embed_some, project=project))
+                rows = await self._embed_some(project)
                 await self.db.write([vectors.add(self.embedder.name, project, rows)])
         await reply(bool(rows))
 
-    def _embed_some(self, db: sqlite3.Connection, project: int) -> list[Vector]:
-        lacking = vectors.lacking(db, self.embedder.name, project, _SLICE)
-        found = loading.load(db, [(number,) for _, number in lacking])
-        embedded = self._embed([f"{m.body.title}. {search.text_of(m.body)}" for m in found])
+    async def _embed_some(self, project: int) -> list[Vector]:
+        def read(db: sqlite3.Connection) -> tuple[list[tuple[int, int]], list[Memory]]:
+            lacking = vectors.lacking(db, self.embedder.name, project, _SLICE)
+            return lacking, loading.load(db, [(number,) for _, number in lacking])
+
+        lacking, found = await self.db.scan(read)
+        # Not within the scan: a model may take long, and the WAL grows while a snapshot is held.
+        texts = [f"{m.body.title}. {search.text_of(m.body)}" for m in found]
+        embedded = await trio.to_thread.run_sync(self._embed, texts, abandon_on_cancel=True)
         return [
             Vector(*key, search.shelf_of(memory.tier, memory.body) == "n", vector.tobytes())
             for key, memory, vector in zip(lacking, found, embedded, strict=True)
