@@ -16,7 +16,8 @@ from .search import Shelf, phrase_of, shelf_of, some_postings
 _LONGEST_QUERY, _MOST_QUERY_TERMS = 10_000, 48
 _COMMON = 3_000  # A search ranks by such a term only if it has no other,
 _MOST_SCORED = 5_000  # and then only so many of the newest that pass the filters.
-_SHORTLISTED = 10  # For each result that is asked for.
+_SHORTLISTED = 10  # For each result that is asked for,
+_SHORTEST_LIST = 100  # and no fewer, or the best result would depend on how many are asked for.
 _RANKED = 200
 _NEIGHBOURS = {-2: 0.25, -1: 0.5, 1: 0.3, 2: 0.2}
 _MEANING = 0.4  # What the nearest in meaning gains, as a share of the best score by words.
@@ -129,7 +130,8 @@ def _attempts(
     rarer = {phrase: numbers for phrase, numbers in held.items() if len(numbers) < _COMMON}
     attempt: dict[str, object] = {"match": " OR ".join(rarer), "shortlist": "[]", "scored": -1}
     if rarer:
-        if shortlist := _shortlist(db, rarer.values(), limit * _SHORTLISTED):
+        fewest = max(limit * _SHORTLISTED, _SHORTEST_LIST)
+        if shortlist := _shortlist(db, rarer.values(), fewest):
             yield attempt | {"shortlist": json.encode(shortlist).decode()}
         yield attempt
     if len(rarer) < len(held):

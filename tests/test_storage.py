@@ -13,7 +13,7 @@ from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body, Draft, Source
 from hardwon.protocol.messages import Search
 from hardwon.protocol.notes import AddNotes, Note, NotesAdded
-from hardwon.storage import curation, ranking, releases, upkeep
+from hardwon.storage import checkpoints, curation, ranking, releases, upkeep
 from hardwon.storage.database import open_database
 from hardwon.storage.opening import connect, prepare
 from hardwon.storage.statements import Statement
@@ -77,14 +77,21 @@ def apart(bodies):
 
 
 def test_among_many_that_hold_the_same_words_the_best_is_found_however_old():
-    wordy = [Body(title="note", conclusion="walrus " + "filler " * 20)] * 40
-    lesser = [Body(title="note", conclusion="narwhal")] * 60
+    wordy = [Body(title="note", conclusion="walrus " + "filler " * 20)] * 110
+    lesser = [Body(title="note", conclusion="narwhal")] * 130
     with store_of(*apart([Body(title="walrus"), *wordy, *lesser])) as db:
         assert titles(db, "walrus narwhal") == ["walrus"]
 
 
+def test_the_best_match_does_not_depend_on_how_few_are_asked_for():
+    wordy = [Body(title="note", conclusion="walrus narwhal " + "filler " * 90)] * 20
+    with store_of(*apart([Body(title="walrus"), *wordy])) as db:
+        first, *_ = ranking.find(db, 1, Search(query="walrus narwhal", limit=10), [])
+        assert titles(db, "walrus narwhal") == [first.body.title] == ["walrus"]
+
+
 def test_a_filter_reaches_past_the_matches_that_share_more_words():
-    both = [Body(title="walrus narwhal")] * 40
+    both = [Body(title="walrus narwhal")] * 110
     with store_of(Body(kind="fact", title="narwhal"), *both) as db:
         assert titles(db, "walrus narwhal", kind="fact") == ["narwhal"]
 
@@ -112,6 +119,22 @@ async def test_bulk_work_keeps_the_wal_small(tmp_path):
             await db.write(add_roots(first, 200, size=10_000))
             assert (tmp_path / "db-wal").stat().st_size < 30 * 2**20
         assert count_roots(db.reader) == 6_000 and file.stat().st_size > 40 * 2**20
+
+
+async def test_bulk_work_alone_waits_for_a_reader_of_an_overgrown_wal(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_OVERGROWN", limit := 16 * 2**20)
+    monkeypatch.setattr(checkpoints, "_PATIENCE_S", 600)
+    async with open_database(file := tmp_path / "db") as db:
+        with closing(connect(file)) as reader:
+            reader.execute("BEGIN")
+            count_roots(reader)
+            await db.write(add_roots(0, 200, size=100_000))
+            await db.write(add_roots(200, 1))
+            with trio.move_on_after(0.3):
+                await db.write(add_roots(300, 200))
+            assert count_roots(db.reader) == 201
+        await db.write(add_roots(300, 200))
+        assert (tmp_path / "db-wal").stat().st_size <= limit
 
 
 async def test_a_scan_sees_one_moment_and_the_next_one_sees_the_next(tmp_path):
