@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import json
 
@@ -25,6 +26,11 @@ def _words(text: str) -> str:
     """Alike for a text and for its JSON. Chinese has no spaces, so each character is a word."""
     spaced = re.sub(r"\\[nrt]", " ", text).casefold()
     return " ".join(re.findall(r"[\u2e80-\ud7ff](?<=\w)|[^\W\u2e80-\ud7ff]+", spaced))
+
+
+@lru_cache(maxsize=1)  # One text is held against the traces of hundreds of memories in turn.
+def _spaced(text: str) -> str:
+    return f" {_words(text)} "
 
 
 def is_particular(step: str, failed: str) -> bool:
@@ -63,7 +69,7 @@ class Traces:
         folded = text.casefold()
         if not any(word in folded for word in self._longest_words):
             return False
-        spaced = f" {_words(text)} "
+        spaced = _spaced(text)
         return any(f" {piece} " in spaced for piece in self._pieces)
 
     def marks(self) -> list[str]:

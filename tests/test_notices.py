@@ -105,6 +105,8 @@ def test_withdrawn_words_do_not_return_through_work_history_or_a_personal_lesson
     chat.stop(f"From memory: {RULE}")
     (answer,) = (m["id"] for m in shop.search("vendor") if m["tier"] == "work")
     shop.cli("revoke", note, "--reason", "no")
+    shop.chat().stop("The vendor moved to Lisbon, and has a new address for our invoices.")
+    shop.settle()
     other = shop.lab.project("other")
     other.remember(RULE, "--everywhere")
     assert "drops rows" not in shop.chat().prompt(ASK) and "drops rows" in other.chat().prompt(ASK)
@@ -113,6 +115,8 @@ def test_withdrawn_words_do_not_return_through_work_history_or_a_personal_lesson
             call("work_memory_read", id=answer)
             == f"refused: {answer} is outdated: it repeats {note}, which was revoked since."
         )
+        found = call("work_memory_search", query=RULE, limit=1)
+        assert answer not in found and "Nothing" not in found
 
 
 def test_staleness_follows_content_in_each_checkout(shop):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from ...protocol.errors import HardwonError
 from ...protocol.events import Event, Place, Prompted
@@ -82,9 +83,14 @@ class Retrieval:
         nearest = await self._nearest(ask, _MEANING_FOR_A_SEARCH_S)
 
         def find(db: sqlite3.Connection) -> list[Memory]:
-            found = ranking.find(db, place.project, request, meaning.ranked(nearest))
-            if by != "person":
-                found = without_echoes(db, place.project, found)
+            def best(limit: int) -> list[Memory]:
+                wanted = replace(request, limit=limit)
+                return ranking.find(db, place.project, wanted, meaning.ranked(nearest))
+
+            if by == "person":
+                found = best(request.limit)
+            else:
+                found = without_echoes(db, place.project, best, request.limit)
             return [checked(memory, place.checkout) for memory in found]
 
         return await self.db.scan(find)

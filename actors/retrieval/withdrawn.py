@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from ..traces import Traces
 
 _MOST_COMPARED = 200
 _MOST_RIVALS = 8
+_MOST_PASSED_OVER = 100  # Outdated records, in a search for those behind them.
 
 
 def is_withdrawn(db: sqlite3.Connection, project: int, sentence: str) -> bool:
@@ -46,12 +48,20 @@ def with_echoes(db: sqlite3.Connection, project: int, record: Memory) -> Memory:
     return replace(record, stale=(why,)) if why else record
 
 
-def without_echoes(db: sqlite3.Connection, project: int, found: list[Memory]) -> list[Memory]:
+def without_echoes(
+    db: sqlite3.Connection, project: int, find: Callable[[int], list[Memory]], limit: int
+) -> list[Memory]:
     """An agent may not read such a record, and its title alone may hold the outdated words."""
+    found = find(limit)
     if not any(memory.tier == "work" for memory in found):
         return found
     echo_in = _echo_finder(db, project)
-    return [memory for memory in found if memory.tier != "work" or not echo_in(memory)]
+
+    def current(among: list[Memory]) -> list[Memory]:
+        return list(islice((m for m in among if m.tier != "work" or not echo_in(m)), limit))
+
+    kept = current(found)
+    return current(find(limit + _MOST_PASSED_OVER)) if len(kept) < len(found) == limit else kept
 
 
 def _echo_finder(db: sqlite3.Connection, project: int) -> Callable[[Memory], str]:
