@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .errors import HardwonError
 from .events import Place
 from .memory import Author
 
@@ -40,6 +41,11 @@ class Task(Contract, frozen=True, kw_only=True):
     conversation: str  # Empty if it is for each conversation in the checkout.
     active_since: float  # It grows within a checkout, even if the clock is set back.
     active_after: int | None = None  # The journal's last event then. Old versions kept none.
+
+    def check_is_active(self) -> None:
+        if self.status != "active":
+            remedy = "Run `hardwon task resume` first." if self.is_open else "Declare a new task."
+            raise HardwonError(f"{self.id} is {self.status}. {remedy}")
 
     @property
     def is_open(self) -> bool:

@@ -185,6 +185,11 @@ def test_rules_intersect_with_the_scope(guarded):
         != chat.asks("mcp__fs__put", **{"from": "src/a", "to": ["src/b", "c"]})
     )
 
+    shop.cli("task", "pause")
+    refused = shop.lab.run("guard", "approve", cwd=shop.path)
+    assert "task resume" in refused.stderr and not refused.stdout  # Nothing is put to the person.
+    shop.cli("task", "resume")
+
     shop.cli("task", "set", "--mode", "read_only")
     shop.cli("guard", "approve", "Bash=read")
     assert "mode read_only" in chat.asks("Bash", command="ls") and write(chat)

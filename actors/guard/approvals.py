@@ -10,9 +10,7 @@ from ..permissions import roots_of, why_out_of_scope
 
 def approved(db: sqlite3.Connection, task: Task, request: ApproveRules, now: float) -> Approval:
     """Rules intersect with the scope: those outside it are left out."""
-    if task.status != "active":
-        remedy = "Run `hardwon task resume` first." if task.is_open else "Declare a new task."
-        raise HardwonError(f"{task.id} is {task.status}. {remedy}")
+    task.check_is_active()
     if request.revision != task.revision:
         raise HardwonError(f"{task.id} is at revision {task.revision}. Read it, then approve.")
     whys = {rule: why_out_of_scope(task, rule.tool, rule.action) for rule in request.rules}

@@ -83,6 +83,7 @@ def _approve(args: Namespace, client: Client, state: GuardState) -> GuardState:
     for_people_only(client.by, "approve")
     if not state.task:
         raise HardwonError(_NO_TASK)
+    state.task.check_is_active()
     hosts = [site.host for site in installed(client.home)] or HOSTS
     known = [replace(rule, host=host) for host in hosts for rule in HOSTS[host].rules]
     named = [rule for text in args.rules for rule in _rules(text, known)]
