@@ -238,6 +238,7 @@ def test_from_a_release_to_a_rollback_and_forward_again(shop):
     assert (first["cause"], shop.cli("release", "create")["created"]) == ("daily", False)
     assert hashlib.sha256(shop.text("release", "show").encode()).hexdigest() == first["hash"]
     shop.cli("release", "daily", "off")
+    shop.cli("jobs", "run", "release")
     eventually(lambda: not faults.rows(shop, "SELECT 1 FROM jobs WHERE kind = 'release'"))
 
     shop.learn("pip install pyyaml")

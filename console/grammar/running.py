@@ -75,7 +75,7 @@ def add_to(commands: Commands) -> None:
     jobs.add_argument(
         "job",
         nargs="?",
-        choices=["index", "review", "history", "sync"],
+        choices=["index", "review", "history", "skill", "sync", "release"],
         default="index",
         help="default: index",
     )

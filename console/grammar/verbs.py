@@ -94,7 +94,7 @@ VERBS = {
     "jobs": {
         "list": "list them, each with the reason for its wait",
         "run [JOB]": "have one run now",
-        "cancel [JOB]": "take one out of the queue",
+        "cancel [JOB]": "take one out of the queue; it returns when there is work for it",
     },
     "config": {
         "list": "list every setting, and the file's path",
