@@ -126,6 +126,7 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
     say(args, "", "3. The hook answers at once, and the agent reads this beside the error:", "")
     say(args, *(f"   {line}" for line in card.split("\n")))
 
+    client.settle()
     hook_ms, bare_ms = _time_the_hook(project, hook)
     report(
         args,
@@ -138,11 +139,11 @@ def _play(args: Namespace, client: Client, project: Path) -> None:
 
 
 def _time_the_hook(project: Path, hook: list[str]) -> tuple[float, float]:
+    # These come first. After a hook the supervisor is at work, which would slow them down.
+    bare = [_timed([*hook[:3], "-c", "pass"], b"")[1] for _ in range(_TIMED_RUNS)]
     hooks: list[float] = []
-    bare: list[float] = []
     for number in range(_TIMED_RUNS):
         agent = _Agent("codex", f"timed-{number}", project, hook)  # Each gets the card afresh.
         agent.run("python tools/report.py")
         hooks.append(agent.seconds)
-        bare.append(_timed([*hook[:3], "-c", "pass"], b"")[1])
     return statistics.median(hooks) * 1000, statistics.median(bare) * 1000
