@@ -1,4 +1,5 @@
 import copy
+import os
 import signal
 import sys
 from contextlib import closing
@@ -22,14 +23,14 @@ settings.load_profile("seeded")
 # A run that a script starts in the background ignores Ctrl-C, and so would all that it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+Lab.forks = sys.platform == "linux"
+# Or each process that the tests start with their own variables compiles its imports anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     lab = Lab(tmp_path.resolve())
-    if sys.platform == "linux":
-        from . import forking
-
-        lab.fork = forking.run
     # Some requests are sent from this process, and may start the supervisor.
     monkeypatch.setenv("HOME", str(lab.home))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "DSH_HOME"):
@@ -63,7 +64,7 @@ def shop(request, lab, installed, monkeypatch):
     """A copy of one installation costs a fraction of a new one, and one that is shared less still."""
     if request.node.get_closest_marker("stays_in_its_project"):
         shared = copy.copy(request.getfixturevalue("commons"))
-        shared.root, shared.fork = lab.root, lab.fork
+        shared.root = lab.root
         monkeypatch.setenv("HOME", str(shared.home))
         return shared.project()
     lab.copy_installation(installed)

@@ -26,6 +26,7 @@ COMMITS = {
 
 def start(shop):
     """As a hook would, with the installed launcher. A command would start the one with no fault."""
+    shop.lab.await_supervisor()
     home = str(shop.lab.data)
     launcher = (shop.lab.data / "launcher").read_bytes().split(b"\0")
     hook_client.connect(home, time.monotonic() + 30, lambda: launcher).close()
@@ -40,13 +41,17 @@ def describe(shop, actor, on, how, when, times=1):
 def make_faulty(shop):
     data = shop.lab.data
     script = Path(__file__).with_name("faulty_supervisor.py")
-    (data / "launcher").write_text("\0".join([sys.executable, str(script), str(data)]))
+    launcher = "\0".join([sys.executable, str(script), str(data)])
+    if (data / "launcher").read_text() != launcher:
+        shop.lab.stop()  # Or the next hook would have to wait for its successor.
+        (data / "launcher").write_text(launcher)
 
 
 def plant(shop, actor, on, how, when="before", times=1, commit=None):
     describe(shop, actor, [commit or COMMITS[actor], on], how, when, times)
     make_faulty(shop)
     if how == "hang":
+        shop.lab.stop()
         shop.lab.configure("hang_limit_s = 1")
     start(shop)
 

@@ -13,9 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from hardwon.bridges.hook_client import socket_folder
+from hardwon.bridges.hook_client import dial, socket_folder
 from hardwon.console.client import Client
 from hardwon.console.opening.consoles import Consoles, keepers_folder
+
+from . import forking
 
 AS_AGENT = {"CLAUDECODE": "1"}
 HARDWON = Path(sys.executable).with_name("hardwon")
@@ -59,7 +61,9 @@ def _output_of(done):
 
 
 class Lab:
-    fork = None  # A cheaper way to start a project's commands, which no benchmark may take.
+    # A cheaper start of commands and supervisors, which no benchmark may take. With it, no hook
+    # races a supervisor's start. See `forking.py`.
+    forks = False
 
     def __init__(self, root, data="data"):
         self.root, self.home, self.data = root, root / "home", root / data
@@ -74,7 +78,19 @@ class Lab:
     def cli_env(self, **more):
         return self.env | {"HARDWON_HOME": str(self.data)} | more
 
+    def _may_fork(self, env):
+        """The interpreter reads some variables only as it starts."""
+        return self.forks and not any(name.startswith(("PYTHON", "LC_", "SSL_")) for name in env)
+
+    def start(self, *args, cwd, env=(), **streams):
+        start = forking.Process if self._may_fork(env) else subprocess.Popen
+        return start([HARDWON, *args], cwd=cwd, env=self.cli_env(**dict(env)), **streams)
+
     def run(self, *args, cwd=None, **env):
+        if self._may_fork(env):
+            done = forking.run([HARDWON, *args], cwd or self.root, self.cli_env(**env))
+            done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+            return done
         return subprocess.run(
             [HARDWON, *args],
             cwd=cwd or self.root,
@@ -90,6 +106,9 @@ class Lab:
 
     def configure(self, text):
         (self.data / "config.toml").write_text(text)
+
+    def log(self):
+        return "".join(file.read_text() for file in self.data.glob("hardwon.log*"))
 
     def git(self, cwd, *args):
         identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.invalid"]
@@ -116,6 +135,15 @@ class Lab:
             )
             twin.chmod(file.stat().st_mode)
 
+    def await_supervisor(self):
+        """If one can be had. It is started as a hook would start it."""
+        if not self.forks:
+            return
+        try:
+            dial(f"{socket_folder(str(self.data))}/gateway", 1).close()
+        except OSError:
+            forking.run(["await-supervisor", self.data], self.root, self.env)
+
     def stop(self):
         Client(self.data, str(self.root)).stop()
 
@@ -139,8 +167,6 @@ class Project:
         self.lab, self.path = lab, path
 
     def _run(self, *args, **env):
-        if self.lab.fork and not env.keys() - AS_AGENT.keys():
-            return self.lab.fork([HARDWON, *args], self.path, self.lab.cli_env(**env))
         return self.lab.run(*args, cwd=self.path, **env)
 
     def cli(self, *args, **env):
@@ -166,6 +192,7 @@ class Project:
         return self.cli("remember", text, *options, **env)["id"]
 
     def status(self):
+        self.lab.await_supervisor()
         return Client(self.lab.data, str(self.path)).status()
 
     def settle(self):
@@ -222,8 +249,7 @@ class Project:
             return [json.loads(line) for line in file.read_text().split("\n")[:-1]]
 
         with file.open("w") as out:
-            command, env = [HARDWON, "tail", "--json"], self.lab.cli_env()
-            tail = subprocess.Popen(command, cwd=self.path, env=env, stdout=out)
+            tail = self.lab.start("tail", "--json", cwd=self.path, stdout=out)
         try:
             eventually(lambda: self.chat().start() or feed())
             yield feed
@@ -245,14 +271,17 @@ class Chat:
         (group,) = json.loads(self.project.lab.settings[self.host].read_text())["hooks"][event]
         return ["/bin/sh", "-c", group["hooks"][0]["command"]]
 
-    def raw(self, event, payload):
-        done = subprocess.run(
-            self.command(event), input=payload, env=self.env, capture_output=True, timeout=30
-        )
+    def _hook(self, event, payload, cwd=None):
+        self.project.lab.await_supervisor()
+        options = {"env": self.env, "cwd": cwd, "capture_output": True, "timeout": 30}
+        done = subprocess.run(self.command(event), input=payload, **options)
         assert (done.returncode, done.stderr) == (0, b"")
-        if not done.stdout:
+        return done.stdout
+
+    def raw(self, event, payload):
+        if not (printed := self._hook(event, payload)):
             return ""
-        reply = json.loads(done.stdout)
+        reply = json.loads(printed)
         text = reply["hookSpecificOutput"]["additionalContext"]
         assert reply == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
         assert len(text) <= 2400
@@ -271,17 +300,9 @@ class Chat:
         """Why the call is denied, or ""."""
         fields = {"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": tool_input}
         payload = json.dumps(self.fields | fields | {"tool_use_id": call or uuid.uuid4().hex})
-        done = subprocess.run(
-            self.command("PreToolUse"),
-            input=payload.encode(),
-            env=self.env,
-            capture_output=True,
-            cwd=self.project.lab.root,
-        )
-        assert (done.returncode, done.stderr) == (0, b"")
-        if not done.stdout:
+        if not (printed := self._hook("PreToolUse", payload.encode(), self.project.lab.root)):
             return ""
-        reply = json.loads(done.stdout)["hookSpecificOutput"]
+        reply = json.loads(printed)["hookSpecificOutput"]
         assert (reply["hookEventName"], reply["permissionDecision"]) == ("PreToolUse", "deny")
         return reply["permissionDecisionReason"]
 
@@ -333,6 +354,17 @@ class ClaudeChat(Chat):
         change = {"file_path": str(self.project.path / name), "content": text}
         response = {"type": "create", "content": text, "structuredPatch": []}
         return self.tool("PostToolUse", "Write", change, tool_response=response)
+
+
+class PatientChat(ClaudeChat):
+    """Its hook has no deadline. So it can start a supervisor itself, or carry a huge payload."""
+
+    def _hook(self, event, payload, cwd=None):
+        lab = self.project.lab
+        if not lab.forks:
+            return super()._hook(event, payload, cwd)
+        argv = [HARDWON, "hook", lab.data, self.host, event]
+        return forking.run(argv, lab.root, self.env, payload).stdout
 
 
 class CodexChat(Chat):

@@ -4,15 +4,11 @@ import json
 import subprocess
 from contextlib import contextmanager
 
-from .lab import HARDWON
-
 
 @contextmanager
 def serve(lab, cwd, *options, capabilities=None, **env):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [HARDWON, "mcp", *options], cwd=cwd, env=lab.cli_env(LANG="C", **env), **pipes
-    ) as server:
+    with lab.start("mcp", *options, cwd=cwd, env={"LANG": "C"} | env, **pipes) as server:
 
         def send(line):
             server.stdin.write(line + b"\n")

@@ -32,7 +32,6 @@ class Team:
         self.pg.add_roles(role)
         (root := self._lab.root / role).mkdir()
         self._labs.append(lab := Lab(root))
-        lab.fork = self._lab.fork
         if self._installed:
             lab.copy_installation(self._installed)
         lab.env |= self.pg.variables(self.database, role)

@@ -1,6 +1,8 @@
 """Imports follow the layers, and no actor knows another."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -27,6 +29,23 @@ def imports_of(file):
 def test_a_layer_imports_none_above_it(layer):
     used = {name[0] for file in SOURCES if file.parts[0] == layer for name in imports_of(file)}
     assert used and used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+FIRST_IMPORTS = """
+import importlib, sys
+
+for name in sys.argv[1:]:
+    for loaded in [each for each in sys.modules if each.startswith("hardwon.")]:
+        del sys.modules[loaded]
+    importlib.import_module(name)
+"""
+
+
+def test_each_command_can_be_the_first_import():
+    """Most tests fork the program with all imported, which would hide a cycle."""
+    files = (ROOT / "console/commands").glob("*.py")
+    names = [f"hardwon.console.commands.{file.stem}" for file in files]
+    subprocess.run([sys.executable, "-c", FIRST_IMPORTS, *names], check=True)
 
 
 def test_only_the_console_imports_an_actor():

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs prlimi
 def test_at_a_limit_the_job_is_done_and_beyond_it_the_cause_is_named(shop):
     from .limits import CHEAP, DONE, cap
 
+    shop.lab.forks = False  # A forked supervisor has more in its address space.
     for limit in CHEAP:
         cap(shop.status().pid)
         assert limit.trial(shop, limit.most) == DONE, limit.name

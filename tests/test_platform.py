@@ -31,6 +31,7 @@ def shop(tmp_path, monkeypatch):
     for name in (name for names in SESSION_VARIABLES.values() for name in names):
         monkeypatch.delenv(name, raising=False)
     lab = Lab(tmp_path.resolve(), data="it's $mine & 路径")
+    lab.forks = False
     if sys.platform == "win32":
         lab.env = {name: os.environ[name] for name in NEEDED_VARIABLES if name in os.environ}
         lab.env |= {"USERPROFILE": str(lab.home), "PATHEXT": ".EXE"}

@@ -10,8 +10,6 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
-from .lab import HARDWON
-
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
@@ -44,16 +42,16 @@ class Console:
 
 @contextmanager
 def console_of(shop, *options, opens=False, **env):
-    command = [HARDWON, "web", "--json", *options, *["--no-open"] * (not opens)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=shop.path, env=shop.lab.cli_env(**env), **pipes) as server:
+    command = ["web", "--json", *options, *["--no-open"] * (not opens)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with shop.lab.start(*command, cwd=shop.path, env=env, **pipes) as server:
         try:
             printed = server.stdout.readline() or server.stderr.read()
             yield Console(json.loads(printed)["url"], server.pid)
         finally:
             server.terminate()
-            said = server.communicate()
-        assert (server.returncode, said) == (0, ("", ""))
+            said = server.stdout.read(), server.stderr.read()
+        assert (server.wait(), said) == (0, (b"", b""))
 
 
 @contextmanager

@@ -55,4 +55,4 @@ class Trial:
         return done.stdout + done.stderr
 
     def log(self):
-        return "".join(file.read_text() for file in self.lab.data.glob("hardwon.log*"))
+        return self.lab.log()
