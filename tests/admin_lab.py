@@ -73,15 +73,17 @@ def reply(*candidates, **more):
     return json.dumps({"candidates": candidates, "proposals": [], "summaries": []} | more)
 
 
+def status_of(shop):
+    return Client(shop.lab.data, str(shop.path)).about_project(GetAdminStatus(), dict)
+
+
 def idle(shop):
     """The admin's status, once nothing more is sent by itself."""
     shop.settle()
     client = Client(shop.lab.data, str(shop.path))
     # So as not to wait for the next look, or for the lease of a process that was killed.
     client.about_project(ManageJobs(action="run", kind="review"), object)
-    return eventually(
-        lambda: not (status := client.about_project(GetAdminStatus(), dict))["is_busy"] and status
-    )
+    return eventually(lambda: not (status := status_of(shop))["is_busy"] and status)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -17,7 +17,7 @@ from .admin_lab import (
     solution,
     work,
 )
-from .lab import AS_AGENT, eventually, ids
+from .lab import AS_AGENT, PatientChat, eventually, ids
 from .mcp_client import serve_for
 
 PAYLOADS = Path(__file__).with_name("payloads")
@@ -396,7 +396,7 @@ def test_run_takes_what_came_after_a_packet_that_was_refused(shop, reviewer):
 
 def test_a_later_turn_costs_no_more_than_an_earlier_and_a_huge_output_holds_up_none(shop, reviewer):
     reviewer.enable()
-    chat = shop.chat()
+    chat = PatientChat(shop)
     chat.passes("base64 -w0 big", "QUJD" * 5_000_000)
     for turn in range(8):
         work(shop, f"Turn {turn} " + "is about prices. " * 60, chat=chat)

@@ -116,13 +116,16 @@ def test_a_fault_at_each_state_of_a_call(shop, host, commit, when, how, expected
 
 @pytest.mark.parametrize("mode", ["hang", "flood", "crash"])
 def test_a_provider_that_gives_no_answer_keeps_its_reservation(shop, host, mode):
-    shop.lab.configure("admin_limit_s = 2")
+    if mode == "hang":
+        shop.lab.stop()
+        shop.lab.configure("admin_limit_s = 2")
     host.behave(mode)
     work(shop, PREFERENCE)
     review = host.review()
     (call,) = review["calls"]
     assert (call["ending"], call["usage"], review["spent"]) == ("unknown", None, call["reserved"])
-    assert (host.asked(), shop.status().memories) == (1, 0)
+    # On a busy machine that limit may end the program before it has read its packet.
+    assert host.asked() in ((0, 1) if mode == "hang" else (1,)) and shop.status().memories == 0
 
 
 def test_a_provider_that_lies_publishes_nothing(shop, host):

@@ -118,6 +118,7 @@ def test_tail_follows_this_projects_events_memories_and_cards(lab, shop):
     with shop.tail() as feed:
         lab.project("other").chat().passes("make secret-plans")
         shop.learn("pip install pyyaml")
+        eventually(lambda: feed()[-1]["kind"] == "memory")
         (id_,) = ids(shop.meet())
         eventually(lambda: feed()[-1]["kind"] == "card")
     items = [item for item in feed() if item["text"] != "start" and item["kind"] != "start"]

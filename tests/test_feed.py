@@ -47,16 +47,22 @@ def tailing(shop, *options):
 
 
 def test_a_replay_has_all_kinds_in_order_and_goes_on_from_any_cursor(shop):
+    def await_news(kind):
+        """It is stored a moment after what it tells of, and the next event could come between."""
+        eventually(lambda: [item.kind for item in replay(shop) if item.project][-1] == kind)
+
     shop.learn("pip install pyyaml")
+    await_news("memory")
     chat = shop.chat()
     card = chat.fails("python sync.py", missing("yaml"))
     (fix,) = ids(card)
     shop.cli("revoke", fix, "--reason", "wrong")
+    await_news("memory")
     assert fix in chat.passes("ls")
     for command in ("task set Tidy", "guard enforce"):
         shop.cli(*command.split())
     assert chat.asks("Write", file_path="app.py", content="")
-    eventually(lambda: replay(shop)[-1].kind == "denial")
+    await_news("denial")
     shop.lab.stop()
 
     items = [item for item in replay(shop) if item.project]
@@ -112,7 +118,7 @@ def test_a_viewer_neither_keeps_the_supervisor_nor_starts_it_again(shop):
     shop.lab.configure("idle_exit_s = 1")
     with closing(follow(client_of(shop), None)) as feed:
         next(feed)
-        pid = shop.status().pid
+        pid = int((shop.lab.data / "supervisor.lock").read_text())
         # Another viewer asks all the while.
         watcher = client_of(shop, starts=False)
 
@@ -125,7 +131,8 @@ def test_a_viewer_neither_keeps_the_supervisor_nor_starts_it_again(shop):
 
         eventually(has_left)
         assert set(islice(feed, 4)) == {None}
-        assert (shop.lab.data / "hardwon.log").read_text().count("supervisor start") == 1
+        assert shop.lab.log().count("supervisor start") == 1
+        shop.lab.configure("")  # Or the next may have left before the viewer looks.
         shop.chat().passes("make again")
         eventually(lambda: (item := next(feed)) and item.text == "make again")
 
@@ -144,6 +151,7 @@ def test_only_a_person_follows_other_projects(lab, shop):
     shop.chat().passes("make ours")
     ours, theirs, agent = shop.status().project, other.status().project, client_of(shop, by="agent")
     assert [item.text for item in replay(shop, ours) if item.project] == ["make ours"]
+    first = next(item for item in replay(shop) if item.project)
     assert next(follow(agent, ours)) is None
     for project in (None, theirs):
         with pytest.raises(HardwonError, match="follow other projects"):
@@ -154,7 +162,7 @@ def test_only_a_person_follows_other_projects(lab, shop):
 
     with tailing(shop, "--since", "1h", "--project", "all", "--kind", "event") as (_, lines):
         day, *events = eventually(lambda: len(found := lines()) == 3 and found)
-    assert time.strftime("%Y-%m-") in day
+    assert time.strftime("%Y-%m-%d", time.localtime(first.at)) in day
     assert [line[10:] for line in events] == [
         "other         claude-code  success    make theirs",
         "shop          claude-code  success    make ours",

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from msgspec import msgpack
 from hardwon.bridges import hook_client
 from hardwon.protocol.messages import Hook
 
-from .lab import Lab, eventually, ids, missing
+from .lab import Lab, PatientChat, eventually, ids, missing
 
 
 def test_it_imports_only_what_the_interpreter_ships_compiled():
@@ -38,10 +39,11 @@ def test_its_hand_written_message_is_the_typed_one(host, event, payload):
 def test_the_hook_that_starts_the_supervisor_gets_its_card(shop):
     shop.learn("pip install pyyaml")
     shop.lab.stop()
-    assert "pyyaml" in shop.chat().fails("python app.py", missing("yaml"))
+    assert "pyyaml" in PatientChat(shop).fails("python app.py", missing("yaml"))
 
 
 def test_many_hooks_at_once_start_one_supervisor(shop):
+    shop.lab.forks = False
     with ThreadPoolExecutor(10) as pool:
         list(pool.map(lambda n: shop.chat().fails("make", missing(f"m{n}")), range(10)))
     assert shop.settle().events == 10
@@ -89,8 +91,44 @@ def test_with_no_supervisor_to_be_had_it_spools_up_to_a_bound_and_counts_the_res
     assert (status.events, status.lost, shop.lab.spooled()) == (3, {"spool_full": 1}, [])
 
 
+def test_the_spool_holds_only_so_many_files(shop):
+    (shop.lab.data / "launcher").write_text("/nowhere/python")
+    (spool := shop.lab.data / "spool").mkdir()
+    for number in range(hook_client.MOST_SPOOLED - 1):
+        (spool / f"ballast{number}").touch()
+    for _ in range(2):
+        shop.chat().start()
+    status = shop.settle()
+    assert (status.events, status.lost) == (1, {"spool_full": 1})
+
+
+# Its timer is only written down. The alarm rings while it waits for a reply, as after a freeze.
+HELD_UP = """
+import os, signal, sys
+from hardwon.bridges import hook_client as client
+
+def held_up(*_):
+    os.kill(os.getpid(), signal.SIGALRM)
+    if sys.argv[2] == "twice":
+        os.kill(os.getpid(), signal.SIGALRM)
+    raise TimeoutError
+
+client._signal.setitimer = lambda _, seconds: print(round(seconds, 1), file=sys.stderr, flush=True)
+client._ask = held_up
+client.main(sys.argv[1], ["claude-code", "Stop", "{}"])
+"""
+
+
+@pytest.mark.parametrize(("alarms", "spooled"), [("once", 1), ("twice", 0)])
+def test_a_hook_that_was_held_past_its_deadline_gets_one_grace_to_spool(lab, alarms, spooled):
+    command = [sys.executable, "-c", HELD_UP, lab.data, alarms]
+    done = subprocess.run(command, input="{}", env=lab.env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, len(lab.spooled())) == (0, "{}", spooled)
+    assert done.stderr.split() == ["1.8", "0.1"]
+
+
 def test_a_payload_past_the_limit_is_counted_and_one_below_it_is_cut(shop):
-    chat = shop.chat()
+    chat = PatientChat(shop)
     chat.passes("cat huge", "x" * hook_client.LARGEST_PAYLOAD)
     chat.passes("cat big.log", "0123456789abcdef\n" * 1_000_000)
     chat.passes("base64 -w0 big", "QUJD" * 5_000_000)
@@ -121,6 +159,7 @@ def test_text_survives_whatever_the_locale(shop):
 
 
 def test_disabled_means_untouched(shop):
+    shop.lab.forks = False
     chat = shop.chat()
     chat.env["HARDWON_DISABLED"] = "1"
     assert chat.start() == ""
@@ -173,6 +212,7 @@ def test_long_and_odd_paths(tmp_path, data):
 
 
 def test_the_supervisor_does_not_inherit_the_hosts_keys(shop):
+    shop.lab.forks = False
     chat = shop.chat()
     chat.env["ANTHROPIC_API_KEY"] = "made-up"
     chat.start()

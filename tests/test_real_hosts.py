@@ -11,7 +11,7 @@ from hardwon.bridges.settings.files import Draft
 from hardwon.bridges.settings.hook_groups import our_hooks
 
 from . import rig
-from .admin_lab import candidate, numbers
+from .admin_lab import candidate, numbers, status_of
 from .fake_browser import FakeBrowser
 from .faults import rows
 from .lab import Lab, eventually
@@ -331,11 +331,11 @@ def work_and_review(shop, host):
 
         mend = edit("tax.py", "rate = 0.2", 'rate = Decimal("0.2")')
         first, *_ = converse("Get tax.py to run.", BUG, *mend, BUG)
-        eventually(lambda: (r := shop.cli("admin")["reviews"]) and r[0]["state"] == "reviewed", 120)
+        eventually(lambda: [r["state"] for r in status_of(shop)["reviews"]] == ["reviewed"], 120)
         shop.write("tax.py", source)
         before, after = converse("Get on with it.", BUG)
         shop.settle()
-        status = shop.cli("admin")
+        status = status_of(shop)
         shop.lab.stop()
         return json.loads(first)["model"], model.requests("review"), before, after, status
 

@@ -84,8 +84,10 @@ def test_a_running_job_holds_off_the_idle_exit_and_delays_no_hook(shop, ollama):
     shop.lab.stop()
     with (shop.lab.data / "config.toml").open("a") as config:
         config.write("idle_exit_s = 0.5\n")
+    ollama.may_answer.clear()  # So that the job cannot be done before the hook comes.
     shop.load(*({"key": n, "text": f"Note {n}."} for n in range(100)))
     assert shop.chat().passes("make") == "" and shop.lab.spooled() == []
+    ollama.may_answer.set()
     eventually(lambda: count(shop, "*) FROM vectors") == 100)
 
 
@@ -110,4 +112,4 @@ def test_an_encoder_that_is_killed_at_work_is_restarted_and_embeds_each_memory_o
         ollama.may_answer.set()
         eventually(lambda: [item for item in feed() if item.get("actor") == "encoder"])
     eventually(lambda: count(shop, "*) FROM vectors") == 3)  # The prompt is a memory too.
-    assert note in shop.chat().prompt(PARAPHRASE)
+    eventually(lambda: note in shop.chat().prompt(PARAPHRASE))  # A hook waits little for meaning.

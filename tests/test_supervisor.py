@@ -22,7 +22,7 @@ from hardwon.bridges.hook_client import take_lock
 from hardwon.protocol.errors import HardwonError
 from hardwon.storage import migrations, opening
 
-from .lab import Lab, children, eventually, missing
+from .lab import Lab, PatientChat, children, eventually, missing
 from .mcp_client import serve
 from .schemas import step_in
 
@@ -129,10 +129,13 @@ def has_ended(lab):
 
 
 def test_it_leaves_when_idle_and_the_next_hook_brings_it_back(shop):
-    shop.lab.configure("\ufeffidle_exit_s = 0.3\r\n")
     shop.learn("pip install pyyaml")
-    eventually(lambda: has_ended(shop.lab))
-    assert "pyyaml" in shop.chat().fails("python app.py", missing("yaml"))
+    shop.lab.stop()
+    shop.lab.configure("\ufeffidle_exit_s = 0.3\r\n")
+    shop.chat().start()
+    eventually(lambda: shop.lab.log().count("supervisor stopped") > 1 and has_ended(shop.lab))
+    shop.lab.configure("")  # Or, on a busy machine, the next may leave before it is asked.
+    assert "pyyaml" in PatientChat(shop).fails("python app.py", missing("yaml"))
 
 
 def test_stop_waits_for_the_exit_and_starts_nothing(shop):

@@ -311,6 +311,27 @@ def test_no_unfit_version_and_no_far_date_keeps_a_revocation_from_the_team(hub, 
     assert ann.get(id_).state == "revoked"
 
 
+def test_a_memory_past_the_hubs_limit_is_not_sent_and_would_not_be_taken(hub):
+    ann = hub.member("ann")
+    large, small = ann.remember("A large one."), ann.remember(BATCHES)
+    # No command lets so much in.
+    grow = "UPDATE revisions SET body = json_set(body, '$.limits', ?) WHERE body LIKE '%large%'"
+    ann.commit([(grow, [("规" * (log.LARGEST_CONTENT // 3),)])])
+    assert ann.sync().sent == 1 and small in log_of(hub.pg, hub.database)
+    failing = ann.session.standing(ann.session.target("team")).failing
+    assert [*failing] == [large] and "larger than 1,000,000 bytes" in failing[large]
+
+    with hub.connect("bob") as bob:
+        hub.push(bob, "m_shortest0000", "x")
+        (size,) = bob.execute(
+            "SELECT octet_length(content) FROM hardwon.changes WHERE id = 'm_shortest0000'"
+        ).fetchone()
+        longest = "x" * (log.LARGEST_CONTENT - size + 1)
+        assert hub.push(bob, "m_longest00000", longest)
+        with pytest.raises(psycopg.errors.CheckViolation):
+            hub.push(bob, "m_toolong00000", f"{longest}x")
+
+
 def test_no_prompt_leaves_and_nothing_that_a_teammate_could_not_take_in(hub):
     ann = hub.member("ann")
     ann.govern(ann.remember("Rename the wombat module.", kind="request", waits=True), "approve")
