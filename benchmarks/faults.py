@@ -57,7 +57,7 @@ def _report(name, step):
 
 
 def main():
-    args, began, failed = _arguments(), time.monotonic(), []
+    args, began, failed, skipped = _arguments(), time.monotonic(), [], []
     if {"full-disk", "read-only"} & set(args.scenarios):
         _enter_a_namespace()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no lab is left running.
@@ -78,11 +78,14 @@ def main():
         ):
             _report(name, step)
             failed += [name] * bool(step.violations)
+            skipped += [name] * step.is_skipped
         lab.close()
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}. Their data and logs are in {root}.")
     shutil.rmtree(root)
     print(f"All invariants held, in {time.monotonic() - began:.0f} s.")
+    if skipped:
+        print(f"Not tried: {', '.join(skipped)}.")
 
 
 if __name__ == "__main__":

@@ -90,6 +90,7 @@ def size_limit(trial):
     unlimited = resource.RLIM_INFINITY
     with trial.load.running():
         for _ in range(trial.size(3, 1)):
+            trial.lab.stop()  # An older WAL may begin again, and then never grow to the limit.
             trial.work()
             pid = eventually(trial.status).pid
             size = (trial.lab.data / "hardwon.db-wal").stat().st_size

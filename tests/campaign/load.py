@@ -47,7 +47,10 @@ class _Watched:
     load = None
 
     def command(self, event):
-        return self.load.wrap_hook(super().command(event))
+        *shell, line = super().command(event)
+        # The client alone. The rest of the line hides what it says, and exits 0 in its place.
+        client, _ = line.split(" 2>/dev/null || ", 1)
+        return self.load.wrap_hook([*shell, client])
 
     def raw(self, event, payload):
         ledger, fields = self.load.ledger, json.loads(payload)
