@@ -127,6 +127,10 @@ def newest(db: sqlite3.Connection) -> int:
     return db.execute(f"SELECT {NEWEST}").fetchone()[0]
 
 
+def last_at(db: sqlite3.Connection) -> float:
+    return next((at for (at,) in db.execute("SELECT at FROM events ORDER BY seq DESC LIMIT 1")), 0)
+
+
 def after(db: sqlite3.Connection, position: int, limit: int) -> list[int]:
     rows = db.execute(
         "SELECT seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (position, limit)
@@ -154,17 +158,6 @@ def conflicted_among(db: sqlite3.Connection, project: int, seqs: Sequence[int]) 
             (project, json.encode(seqs).decode()),
         ).fetchall()
     )
-
-
-def last_bearing_on(db: sqlite3.Connection, task: str, bearing: Bearing) -> float:
-    select = "SELECT max(at) FROM events WHERE task = ? AND bearing = ? AND bearing IS NOT NULL"
-    return db.execute(select, (task, bearing)).fetchone()[0] or 0
-
-
-def bearing_since(db: sqlite3.Connection, conversation: str, since: float) -> Bearing | None:
-    """Whichever task that was on."""
-    select = "SELECT bearing FROM events WHERE conversation = ? AND at > ? AND bearing > '' LIMIT 1"
-    return next((bearing for (bearing,) in db.execute(select, (conversation, since))), None)
 
 
 def agents_at_work(db: sqlite3.Connection, conversation: str) -> set[str]:

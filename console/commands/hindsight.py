@@ -21,26 +21,20 @@ from ..exchange import hindsight as syncing
 from ..exchange import hindsight_bank as banks
 from ..exchange import hindsight_documents as documents
 from ..exchange.session import Session, open_session
+from ..grammar.arguments import check_options
 from ..output import report, say
 
-_VERBS_OF = {
-    "url": ["enable"],
-    "bank": ["enable"],
-    "key_file": ["enable"],
-    "configure": ["enable"],
-    "retry": ["sync"],
-    "delete": ["disable"],
-    "dry_run": ["enable", "sync", "disable"],
+_OPTIONS = {
+    "enable": ("url", "bank", "key_file", "configure", "dry_run"),
+    "sync": ("retry", "dry_run"),
+    "disable": ("delete", "dry_run"),
 }
 _NOT_ON = "This project is not synced with Hindsight. Begin with `hardwon hindsight enable URL`."
 _MOST_NAMED = 10
 
 
 def hindsight(args: Namespace) -> None:
-    for option, verbs in _VERBS_OF.items():
-        if getattr(args, option) and args.verb not in verbs:
-            name = "a URL" if option == "url" else f"--{option.replace('_', '-')}"
-            args.usage_error(f"{name} goes with {' or '.join(f'`{verb}`' for verb in verbs)}")
+    check_options(args, _OPTIONS)
     client = Client.here()
     if args.verb != "status" and not args.dry_run:
         for_people_only(client.by, "decide what goes to Hindsight")
@@ -190,21 +184,21 @@ def _status(args: Namespace, session: Session) -> None:
         return
     db, project = session.db, session.project
     with session.snapshot():
-        standing, parked = targets.standing(db, project, target), stored.parked(db, project)
+        found, parked = targets.status(db, project, target), stored.parked(db, project)
         lapsed = [
             id_ for id_ in stored.lapsed(db, project) if not outbox.holds(db, "hindsight", id_)
         ]
-        waiting = standing.due - len(parked) + len(lapsed)
+        waiting = found.due - len(parked) + len(lapsed)
         left = len(stored.copied(db, project))
-    failing = {id_: why for id_, why in standing.failing.items() if id_ not in parked}
-    last = ago(time.time() - standing.synced_at) if standing.synced_at else "never"
+    failing = {id_: why for id_, why in found.failing.items() if id_ not in parked}
+    last = ago(time.time() - found.synced_at) if found.synced_at else "never"
     lines = [
         f"Hindsight is {'on' if target.is_on else 'off'}: {named(target)}",
-        f"{count(standing.copies, 'document')} there, {count(waiting, 'change')} waiting. "
+        f"{count(found.copies, 'document')} there, {count(waiting, 'change')} waiting. "
         f"Last complete sync: {last}.",
     ]
-    if standing.trouble and syncing.SEE_STATUS not in standing.trouble:
-        lines.append(f"The last sync failed. {standing.trouble}")
+    if found.trouble and syncing.SEE_STATUS not in found.trouble:
+        lines.append(f"The last sync failed. {found.trouble}")
     lines += _listed("To be tried again:", failing)
     lines += _listed(f"Parked after {MOST_ATTEMPTS} attempts:", parked)
     if target.is_on and parked:
@@ -213,10 +207,10 @@ def _status(args: Namespace, session: Session) -> None:
         lines.append(_left_behind(left))
     data = {
         "is_on": target.is_on,
-        "documents": standing.copies,
+        "documents": found.copies,
         "waiting": waiting,
-        "synced_at": standing.synced_at or None,
-        "trouble": standing.trouble,
+        "synced_at": found.synced_at or None,
+        "trouble": found.trouble,
         "failing": failing,
         "parked": parked,
     }
