@@ -79,8 +79,9 @@ class Lab:
         return self.env | {"HARDWON_HOME": str(self.data)} | more
 
     def _may_fork(self, env):
-        """The interpreter reads some variables only as it starts."""
-        return self.forks and not any(name.startswith(("PYTHON", "LC_", "SSL_")) for name in env)
+        """Some variables are read only as the interpreter starts, or as a library is imported."""
+        early = ("PYTHON", "LC_", "SSL_", "HF_")
+        return self.forks and not any(name.startswith(early) for name in env)
 
     def start(self, *args, cwd, env=(), **streams):
         start = forking.Process if self._may_fork(env) else subprocess.Popen
