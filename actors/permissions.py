@@ -3,7 +3,7 @@
 import os.path
 from pathlib import PurePath
 
-from ..protocol.tasks import Approval, Effect, Intent, Mode, Task
+from ..protocol.tasks import Approval, Effect, Mode, Task, ToolCall
 from ..protocol.text import count, one_line
 
 _EFFECTS: dict[Mode, tuple[Effect, ...]] = {
@@ -32,7 +32,7 @@ def _verb(effect: Effect) -> str:
     return {"execute": "run a command", "network": "use the network"}.get(effect, effect)
 
 
-def why_denied(host: str, intent: Intent, task: Task, approval: Approval, calls_made: int) -> str:
+def why_denied(host: str, intent: ToolCall, task: Task, approval: Approval, calls_made: int) -> str:
     tool = one_line(intent.tool, 80)
     # A shell can do anything, whatever a rule says of it.
     if intent.is_shell and (why := why_out_of_scope(task, tool, "execute")):

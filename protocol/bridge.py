@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from .events import Loaded, Observation
 from .past import Reading, Transcript
-from .tasks import Intent, Rule
+from .tasks import Rule, ToolCall
 
 Settings = dict[str, Any]
 
@@ -78,7 +78,7 @@ class Bridge(Protocol):
         """What a hook must print so that `context`, which may be empty, reaches the model."""
         ...
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         """The call that the guard's event asks about, unless it only reaches Hardwon's tools."""
         ...
 

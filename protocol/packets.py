@@ -17,7 +17,7 @@ class EvidenceItem(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reviewed_before: bool = False  # Then it is one line, to make sense of the rest.
 
 
-class Origin(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where an item of evidence is from. A report is from neither an event nor a document."""
 
     event: int = 0
@@ -56,7 +56,7 @@ class Packet(Struct, frozen=True, kw_only=True):
     publish: bool
     summaries: bool
     contents: Contents  # This alone is sent.
-    origins: list[Origin]  # One for each item of evidence.
+    origins: list[Provenance]  # One for each item of evidence.
     finishes: dict[str, int]  # The cases that it holds the last of, each with its revision.
     rest: list[str]  # The cases that were due, and did not fit.
 

@@ -81,7 +81,7 @@ class Approval(Struct, frozen=True, kw_only=True):
     basis: Basis | None = None  # Old versions kept none.
 
 
-class Intent(Struct, frozen=True, kw_only=True):
+class ToolCall(Struct, frozen=True, kw_only=True):
     """A tool call that is about to be made."""
 
     session: str
@@ -99,7 +99,7 @@ class Judge(Struct, tag="judge", frozen=True, kw_only=True):
     place: Place  # The one that is guarded.
     host: str
     conversation: str
-    intent: Intent
+    intent: ToolCall
 
 
 class Judged(Struct, frozen=True):

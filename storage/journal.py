@@ -239,3 +239,12 @@ def work_around(db: sqlite3.Connection, event: Event, limit: int) -> list[Row]:
         {"conversation": event.conversation, "seq": event.seq, "at": event.at, "limit": limit},
     )
     return rows.fetchall()
+
+
+def last_event_at(db: sqlite3.Connection, host: str) -> float | None:
+    """Of those that hooks reported."""
+    select = (
+        "SELECT max(at) FROM events WHERE conversation BETWEEN ?1 || ':' AND ?1 || ';'"
+        " AND NOT absorbed"
+    )
+    return db.execute(select, (host,)).fetchone()[0]

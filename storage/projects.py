@@ -1,5 +1,6 @@
 """Projects, each known by its top folder, or by several that were linked."""
 
+import math
 import sqlite3
 
 from ..protocol.messages import Project
@@ -61,3 +62,23 @@ def listed(db: sqlite3.Connection) -> list[Project]:
         )
         for id_, kept, is_off in rows
     ]
+
+
+def folder_of_memory(db: sqlite3.Connection, id_: str) -> str | None:
+    """One in which it can be governed."""
+    select = (
+        "SELECT coalesce((SELECT root FROM roots WHERE project = m.project), '/')"
+        " FROM memories AS m WHERE id = ?"
+    )
+    return next((root for (root,) in db.execute(select, (id_,))), None)
+
+
+def began_at(db: sqlite3.Connection, project: int) -> float:
+    return (
+        db.execute(
+            "SELECT min(at) FROM (SELECT at FROM events WHERE project = ?1 UNION ALL SELECT at FROM"
+            " history JOIN memories ON memories.number = memory WHERE project = ?1)",
+            (project,),
+        ).fetchone()[0]
+        or math.inf
+    )

@@ -7,13 +7,14 @@ import heapq
 import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import json
 
 from ..protocol.language.words import terms_of
 from ..protocol.memory import ARCHIVE_KINDS, Body, Tier
+from . import memories
 from .statements import Statement
 
 # Notes and orders, which a prompt may bring; fixes; other work; absorbed docs, source and commits;
@@ -84,6 +85,17 @@ def unindex(project: int, entries: Iterable[tuple[str, Tier, Body]]) -> Statemen
         f"INSERT INTO search (search, rowid, title, body) SELECT 'delete', {_OF_ENTRIES}",
         _rows(project, _entries(entries)),
     )
+
+
+def stored(
+    db: sqlite3.Connection, condition: str
+) -> Iterator[tuple[int, int, tuple[str, Tier, Body]]]:
+    """The number and project of each memory, and what `index` is to be given of it."""
+    select = (
+        f"SELECT number, project, id, tier FROM memories WHERE state != 'forgotten' AND {condition}"
+    )
+    for number, project, id_, tier in db.execute(select).fetchall():
+        yield number, project, (id_, tier, memories.bodies(db, id_)[-1])
 
 
 def merge_some() -> Statement:

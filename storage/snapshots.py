@@ -8,7 +8,7 @@ from msgspec import json
 
 from ..protocol.admin import Call
 from ..protocol.memory import EVERYWHERE
-from . import skill_files, tallies, upkeep
+from . import skill_files, tallies, whole_projects
 
 # All others are emptied, so that no later table can have a run spend, send or enforce anything.
 _KEPT = {
@@ -38,7 +38,7 @@ def reduce(db: sqlite3.Connection, projects: Collection[int], checkout: str) -> 
     db.execute("BEGIN IMMEDIATE")
     for (other,) in db.execute("SELECT id FROM projects").fetchall():
         if other not in (*projects, EVERYWHERE):
-            upkeep.delete_project(db, other)
+            whole_projects.delete_project(db, other)
     db.execute("DELETE FROM events WHERE NOT conflicted")  # Those void what rests on them.
     db.execute("DELETE FROM skill_files WHERE checkout != ?", (checkout,))
     db.executemany(*skill_files.follow_moves([checkout], _NOWHERE))

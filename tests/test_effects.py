@@ -22,7 +22,7 @@ from hardwon.storage import (
     packs,
     retention,
     showings,
-    upkeep,
+    whole_projects,
 )
 from hardwon.storage.opening import prepare
 
@@ -180,11 +180,11 @@ def test_the_sums_go_by_the_day_of_the_failure_outlive_events_and_follow_their_p
     for project in (1, 2):
         store.does(YAML, INSTALL, PASS, conversation=f"codex:p{project}", project=project)
     assert (store.groups(7)[1], store.groups(30)[1]) == ((1, 1, 0, 2), (2, 2, 0, 1.5))
-    upkeep.merge_project(store.db, 2, into=1)
+    whole_projects.merge_project(store.db, 2, into=1)
     store.write(*retention.remove("events", range(1, 9)))
     assert store.db.execute("SELECT * FROM failures").fetchall() == []
     assert store.groups(30)[1] == (3, 3, 0, 2)
-    upkeep.delete_project(store.db, 1)
+    whole_projects.delete_project(store.db, 1)
     assert store.groups() == [NONE] * 3
 
 

@@ -23,7 +23,7 @@ from hardwon.protocol.releases import (
     RollBack,
     SwitchDaily,
 )
-from hardwon.storage import copies, memories, upkeep
+from hardwon.storage import copies, memories, whole_projects
 from hardwon.storage.opening import prepare
 
 from . import faults
@@ -218,10 +218,10 @@ def test_releases_stay_as_they_were_when_projects_are_linked(store):
     for n, each in enumerate((store, other, store, other)):
         each.note(f"Shard {n} is read-only.")
         made.append((release := each.release(), each.manifest(release.id)))
-    upkeep.merge_project(store.db, 2, into=1)
+    whole_projects.merge_project(store.db, 2, into=1)
     assert [(release, store.manifest(release.id)) for release, _ in made] == made
     assert len(store.manifest(store.release().id)) == 4
-    upkeep.delete_project(store.db, 1)
+    whole_projects.delete_project(store.db, 1)
     with pytest.raises(HardwonError, match="has no release"):
         manifests.named(store.context(), "last")
 

@@ -13,7 +13,7 @@ from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.memory import Body, Draft, Source
 from hardwon.protocol.messages import Search
 from hardwon.protocol.notes import AddNotes, Note, NotesAdded
-from hardwon.storage import curation, ranking, releases, upkeep
+from hardwon.storage import curation, ranking, releases, whole_projects
 from hardwon.storage.database import open_database
 from hardwon.storage.opening import connect, prepare
 from hardwon.storage.statements import Statement
@@ -40,7 +40,7 @@ def test_the_count_of_commands_that_never_passed_follows_the_sightings(steps):
                 case "is erased":
                     db.execute("DELETE FROM sightings WHERE conversation = ?", values)
                 case "is linked":
-                    upkeep.merge_project(db, 2, 1)
+                    whole_projects.merge_project(db, 2, 1)
                     db.executescript("DROP TABLE twins; DROP TABLE rivals")
         counted = db.execute(
             "SELECT project, command, fault, count(*) FROM sightings"

@@ -17,7 +17,7 @@ from hardwon.protocol.errors import HardwonError
 from hardwon.protocol.exchange import Change, Content, SetTarget
 from hardwon.protocol.memory import Body, Draft, Fix, Intent, Source
 from hardwon.protocol.text import one_line
-from hardwon.storage import curation, memories, projects, upkeep
+from hardwon.storage import curation, memories, projects, whole_projects
 
 from .lab import eventually
 from .postgres import OWNER
@@ -353,7 +353,7 @@ def test_linking_two_projects_leaves_the_teams_memory_as_it_is(hub, pair):
         source=Source(label="person", evidence="reported", at=1),
     )
     bob.commit([*projects.add("/work/other")[:-1], *curation.add(2, [other])])
-    upkeep.merge_project(bob.db, 1, into=2)
+    whole_projects.merge_project(bob.db, 1, into=2)
     assert (memories.get(bob.db, 2, id_).state, memories.get(bob.db, 2, id_).tried) == ("active", 1)
 
 

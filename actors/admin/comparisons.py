@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...protocol import cards
 from ...protocol.language.words import words_of
 from ...protocol.memory import Memory
-from ...protocol.packets import EvidenceItem, Known, Origin
+from ...protocol.packets import EvidenceItem, Known, Provenance
 from ...protocol.text import one_line
 from ...storage import journal, loading, memories, search
 from ..prompts.subjects import rivals_of, subject_of
@@ -19,7 +19,7 @@ def knowledge_for(
     db: sqlite3.Connection,
     project: int,
     disputed: Sequence[str],
-    evidence: tuple[list[EvidenceItem], list[Origin]],
+    evidence: tuple[list[EvidenceItem], list[Provenance]],
     room: int,
 ) -> list[Known]:
     """The nearest first. Personal lessons are not the project's to send."""
@@ -45,7 +45,7 @@ def _related(
     project: int,
     disputed: Sequence[str],
     items: list[EvidenceItem],
-    origins: list[Origin],
+    origins: list[Provenance],
 ) -> Iterator[Memory]:
     yield from (memories.get(db, project, id_) for id_ in disputed)
     for kind in ("report", "user", "document"):

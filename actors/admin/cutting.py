@@ -12,7 +12,7 @@ from ...protocol import cards
 from ...protocol.cases import Case
 from ...protocol.events import Edited, Event, Prompted, Ran, Stopped
 from ...protocol.memory import Memory
-from ...protocol.packets import EvidenceItem, EvidenceKind, Origin
+from ...protocol.packets import EvidenceItem, EvidenceKind, Provenance
 from ...storage import cases, journal, packets
 from ..faults.excerpt import excerpt
 from ..patterns import words
@@ -34,7 +34,7 @@ _STATUS = words("""
 class Piece(NamedTuple):
     key: str  # What is paid for once. The last piece of a text has the key of the whole.
     item: EvidenceItem
-    origin: Origin
+    origin: Provenance
     whole: str  # The key of the text that it is part of.
     parts: int = 1
 
@@ -71,7 +71,7 @@ def of_case(db: sqlite3.Connection, consent: Consent, case: Case) -> Subject:
         piece
         for entry in entries
         if entry.text and (case.memory or not _is_chatter(entry.text))
-        for piece in _pieces(f"{case.id} {entry.label}", "report", entry.text, Origin())
+        for piece in _pieces(f"{case.id} {entry.label}", "report", entry.text, Provenance())
     )
     if case.kind == "finding" and not (reports := list(reports)):
         events = []
@@ -94,7 +94,7 @@ def of_case(db: sqlite3.Connection, consent: Consent, case: Case) -> Subject:
 
 
 def of_document(document: Memory) -> Subject:
-    body, origin = document.body, Origin(document=document.id)
+    body, origin = document.body, Provenance(document=document.id)
     pieces = _pieces(f"{document.id} text", "document", f"{body.title}\n{body.conclusion}", origin)
     return Subject(document.id, document.id, 0, body.kind, pieces)
 
@@ -123,7 +123,7 @@ def _is_chatter(text: str) -> bool:
 
 
 def _of_event(event: Event) -> Iterator[Piece]:
-    key, origin, text = f"event {event.seq}", Origin(event=event.seq), cards.event_text(event)
+    key, origin, text = f"event {event.seq}", Provenance(event=event.seq), cards.event_text(event)
     match activity := event.activity:
         case Prompted() | Stopped() if not (event.agent or _is_chatter(text)):
             yield from _pieces(
@@ -147,7 +147,7 @@ def _only_looks(ran: Ran) -> bool:
 
 
 def _pieces(
-    key: str, kind: EvidenceKind, text: str, origin: Origin, outcome: str = ""
+    key: str, kind: EvidenceKind, text: str, origin: Provenance, outcome: str = ""
 ) -> Iterator[Piece]:
     starts = range(0, len(text), LONGEST_PIECE)
     for number, at in enumerate(starts):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec import json
 from msgspec.structs import replace
 
-from ...protocol.packets import EvidenceItem, Origin, PacketCase
+from ...protocol.packets import EvidenceItem, PacketCase, Provenance
 from ...storage import packets
 from . import cutting
 from .budget import tokens_in
@@ -31,11 +31,11 @@ class Packing:
     disputed: list[str] = field(default_factory=list[str])
     keys: list[str] = field(default_factory=list[str])
     _items: list[EvidenceItem] = field(default_factory=list[EvidenceItem])
-    _origins: list[Origin] = field(default_factory=list[Origin])
+    _origins: list[Provenance] = field(default_factory=list[Provenance])
     _numbers: dict[str, int] = field(default_factory=dict[str, int])  # By a text's key.
     _missing: Counter[int] = field(default_factory=Counter[int])  # The pieces that each lacks.
 
-    def in_order(self) -> tuple[list[PacketCase], list[EvidenceItem], list[Origin]]:
+    def in_order(self) -> tuple[list[PacketCase], list[EvidenceItem], list[Provenance]]:
         """The evidence as it happened, since a later word may displace an earlier one."""
         order = sorted(self._numbers.values(), key=lambda number: self._origins[number - 1].event)
         new = {old: number for number, old in enumerate(order, 1)}

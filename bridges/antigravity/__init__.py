@@ -11,7 +11,7 @@ from ...protocol.bridge import SHARED_SKILLS, Files, Settings, Setup
 from ...protocol.errors import HardwonError
 from ...protocol.events import Loaded, Observation
 from ...protocol.past import Reading, Transcript
-from ...protocol.tasks import Intent, Rule
+from ...protocol.tasks import Rule, ToolCall
 from ..settings.registering import hook_line, put, server_entry, set_skill, through_shell
 from . import agent, hooks
 from .conversation import parent_of
@@ -85,7 +85,7 @@ class Antigravity:
         steps = {"injectSteps": [{"ephemeralMessage": context}]}
         return json.encode(steps) if context and self.hears(event) else _NOTHING.encode()
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         """No hook asks before a call, so there is none to judge or to deny."""
         return None
 

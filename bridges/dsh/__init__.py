@@ -13,7 +13,7 @@ from ...protocol.bridge import SHARED_SKILLS, Files, Setup
 from ...protocol.errors import HardwonError
 from ...protocol.events import Compacted, Loaded, Observation
 from ...protocol.past import Reading, Transcript
-from ...protocol.tasks import Intent, Rule
+from ...protocol.tasks import Rule, ToolCall
 from ..hooks.models import with_model
 from ..hooks.payloads import decode
 from ..hooks.plugins import Block, Call, PluginHost, Where
@@ -95,7 +95,7 @@ class Dsh(PluginHost):
     def skills_called(self, prompt: str) -> list[Loaded]:
         return [Loaded(name=name) for name in re.findall(r"(?<!\S)/([a-z0-9-]+)(?!\S)", prompt)]
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         call = decode(payload, Call)
         if call.tool.startswith(records.OUR_TOOLS):
             return None

@@ -21,7 +21,7 @@ from ...protocol.events import (
     Unrecognised,
 )
 from ...protocol.past import Reading, Transcript
-from ...protocol.tasks import GUARD_IS_DOWN, Intent, Rule
+from ...protocol.tasks import GUARD_IS_DOWN, Rule, ToolCall
 from ..hooks.models import last_model_in, with_model
 from ..hooks.payloads import decode
 from ..settings.hook_groups import first_of_ours
@@ -106,12 +106,12 @@ class GeminiCli:
         output = {"hookEventName": event, "additionalContext": context}
         return json.encode({"hookSpecificOutput": output}) if context else b""
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         fields = decode(payload, _Payload)
         if fields.calls_hardwon:
             return None
         given = decode(fields.tool_input, dict[str, object])
-        return Intent(
+        return ToolCall(
             session=fields.session_id,
             agent="",
             cwd=fields.cwd,

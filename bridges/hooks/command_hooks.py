@@ -17,7 +17,7 @@ from ...protocol.events import (
     Started,
     Stopped,
 )
-from ...protocol.tasks import GUARD_IS_DOWN, Intent
+from ...protocol.tasks import GUARD_IS_DOWN, ToolCall
 from ...protocol.text import digest
 from ..settings import console_step
 from ..settings.hook_groups import first_of_ours, group_of, set_our_hooks
@@ -119,7 +119,7 @@ class CommandHooks:
             for call, each, at in seen
         ]
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         fields = decode(payload, Payload)
         # An agent must be able to declare its task. Claude Code loads such a tool by a search.
         if fields.tool_name.startswith(f"{OUR_TOOLS}__") or fields.tool_name == "ToolSearch":
@@ -128,7 +128,7 @@ class CommandHooks:
         given = self.paths_in(
             fields, cast(dict[str, Any], given) if isinstance(given, dict) else {}
         )
-        return Intent(
+        return ToolCall(
             session=fields.session_id,
             agent=fields.agent_id or "",
             cwd=fields.cwd,

@@ -16,7 +16,7 @@ from msgspec.json import decode as decode_json
 from ...protocol.bridge import Files, Setup
 from ...protocol.errors import UNKNOWN_CONVERSATION
 from ...protocol.events import AnyActivity, Delegated, Observation, Prompted, Started
-from ...protocol.tasks import GUARD_IS_DOWN, Intent
+from ...protocol.tasks import GUARD_IS_DOWN, ToolCall
 from ...protocol.text import without_lone_surrogates
 from ..settings import console_step
 from ..settings.registering import hook_line, through_shell
@@ -75,11 +75,11 @@ class Call(Where, kw_only=True):
         given: Any = self.input
         return given if isinstance(self.input, dict) else {}
 
-    def intent(self, arguments: dict[str, Any], is_shell: bool) -> Intent:
+    def intent(self, arguments: dict[str, Any], is_shell: bool) -> ToolCall:
         if self.tool in ("glob", "grep"):
             pattern = arguments.get("pattern" if self.tool == "glob" else "include")
             arguments = {"path": searched_paths(arguments.get("path") or self.cwd, pattern)}
-        return Intent(
+        return ToolCall(
             session=self.session,
             agent=self.agent,
             cwd=self.cwd,

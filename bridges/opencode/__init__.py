@@ -10,7 +10,7 @@ from msgspec import Struct
 from ...protocol.bridge import SHARED_SKILLS, Files, Settings, Setup
 from ...protocol.events import Compacted, Interrupted, Loaded, Observation, Stopped
 from ...protocol.past import Reading, Transcript
-from ...protocol.tasks import Intent, Rule
+from ...protocol.tasks import Rule, ToolCall
 from ..codex.patches import paths_of
 from ..hooks.models import with_model
 from ..hooks.payloads import decode
@@ -88,7 +88,7 @@ class OpenCode(PluginHost):
         """It puts the skill's text in the prompt, where `translate` finds it."""
         return []
 
-    def intent(self, payload: str) -> Intent | None:
+    def intent(self, payload: str) -> ToolCall | None:
         call = decode(payload, Call)
         if records.is_ours(call.tool):
             return None

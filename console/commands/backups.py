@@ -15,13 +15,14 @@ from ...protocol.text import count
 from ...storage import (
     backups,
     erasure,
+    integrity,
     migrations,
     opening,
     policies,
     projects,
     skill_files,
     targets,
-    upkeep,
+    whole_projects,
 )
 from .. import withdrawals
 from ..client import Client
@@ -73,7 +74,9 @@ def _copy_if_sound(file: Path, copy: Path) -> None:
     try:
         with read_only(file) as source, closing(sqlite3.connect(copy)) as db:
             source.backup(db)
-            damage = upkeep.damage(db) or ("" if upkeep.is_ours(db) else "it has other tables")
+            damage = integrity.damage(db) or (
+                "" if integrity.is_ours(db) else "it has other tables"
+            )
     except sqlite3.Error as error:
         damage = str(error)
     if damage:
@@ -88,11 +91,11 @@ def _withdraw_again(client: Client) -> list[str]:
             erased_at = max(
                 (withdrawals.erased_at(client.home, r) for r in project.roots), default=0
             )
-            if erased_at and upkeep.began_at(db, project.id) < erased_at:
-                upkeep.delete_project(db, project.id)
+            if erased_at and projects.began_at(db, project.id) < erased_at:
+                whole_projects.delete_project(db, project.id)
                 db.executemany(*erasure.order_remains(f"project {project.id}"))
         db.executemany(*skill_files.make_all_due())  # They may be of a later version.
-        folders = {id_: upkeep.folder_of_memory(db, id_) for id_ in withdrawn}
+        folders = {id_: projects.folder_of_memory(db, id_) for id_ in withdrawn}
     again: list[str] = []
     for id_, folder in folders.items():
         if not folder:

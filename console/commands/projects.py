@@ -59,7 +59,7 @@ def project_named(known: list[Project], name: str) -> Project:
 
 def _link(args: Namespace, client: Client, into: Project) -> None:
     # Here: the other commands need no SQLite.
-    from ...storage import policies, projects, skill_files, targets, upkeep
+    from ...storage import policies, projects, skill_files, targets, whole_projects
     from ..maintenance import transaction
 
     client.settle()
@@ -70,7 +70,7 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
             # Neither's consent covers the other's work.
             had_admin = policies.switch_off(db, here.project) | policies.switch_off(db, into.id)
             had_targets = targets.switch_off(db, here.project) | targets.switch_off(db, into.id)
-            upkeep.merge_project(db, here.project, into.id)
+            whole_projects.merge_project(db, here.project, into.id)
             # Another repository that comes to lie there must not inherit the memory.
             gone = [root for root in into.roots if not os.path.isdir(root)]
             db.executemany(*projects.drop_roots(gone))
@@ -84,7 +84,7 @@ def _link(args: Namespace, client: Client, into: Project) -> None:
 
 
 def _forget(args: Namespace, client: Client, project: Project) -> None:
-    from ...storage import erasure, upkeep
+    from ...storage import erasure, whole_projects
     from ..maintenance import banks_holding, copies, transaction
     from ..markdown import places
 
@@ -95,7 +95,7 @@ def _forget(args: Namespace, client: Client, project: Project) -> None:
         require_yes(args, "Erase all that Hardwon has of this project?", NOT_ERASED)
     client.settle()
     with transaction(client) as db:
-        upkeep.delete_project(db, project.id)
+        whole_projects.delete_project(db, project.id)
         db.executemany(*erasure.order_remains(f"project {project.id}"))
     withdrawals.note_erased_project(client.home, project.roots)
     Client(client.home, "/").status()

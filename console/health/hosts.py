@@ -15,7 +15,7 @@ from ...bridges.settings.files import Draft
 from ...protocol.errors import HardwonError
 from ...protocol.messages import PROBE, Status
 from ...protocol.text import ago, count, one_line
-from ...storage import upkeep
+from ...storage import journal
 from ..home import database_file
 from ..install import installation
 from ..install.hook_command import install_client, is_client_in_place, setup_for
@@ -91,7 +91,7 @@ def _connection(home: Path, site: Site, status: Status) -> Iterator[Finding]:
     elif distrust:
         yield fault(site.host, f"{site}: it will not run the hooks here", distrust)
     with read_only(database_file(home)) as db:
-        last = upkeep.last_event_at(db, site.host)
+        last = journal.last_event_at(db, site.host)
     if last:
         yield ok(site.host, f"{site}: its last event came {ago(time.time() - last)}")
     elif program and not distrust:

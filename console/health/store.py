@@ -5,7 +5,7 @@ from functools import partial
 
 from ...protocol.messages import LOSSES, Status
 from ...protocol.text import count
-from ...storage import backups, upkeep
+from ...storage import backups, integrity
 from ..client import Client
 from ..home import database_file
 from ..maintenance import read_only, transaction
@@ -16,8 +16,8 @@ def examine_database(client: Client, is_served: bool) -> Iterator[Finding]:
     if not (file := database_file(client.home)).exists():
         return
     with read_only(file) as db:
-        damage = upkeep.damage(db)
-        needs_an_index = is_served and not damage and not upkeep.index_is_sound(db)
+        damage = integrity.damage(db)
+        needs_an_index = is_served and not damage and not integrity.index_is_sound(db)
     if damage:
         remedy = (
             "moves it to backups/ and begins a new one. `hardwon restore-backup` is the other way."
@@ -37,7 +37,7 @@ def _set_aside(client: Client) -> None:
 
 def _rebuild_index(client: Client) -> None:
     with transaction(client) as db:
-        upkeep.rebuild_index(db)
+        integrity.rebuild_index(db)
 
 
 def examine_status(status: Status) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from hardwon.bridges.hosts import HOSTS
 from hardwon.protocol.errors import UnreadablePayload
 from hardwon.protocol.events import Observation
 from hardwon.protocol.messages import Hook
-from hardwon.protocol.tasks import Intent
+from hardwon.protocol.tasks import ToolCall
 
 from ..stories import story_of
 from . import fuzz, spoil_json, spoil_lines, time_limit
@@ -47,7 +47,7 @@ def test_a_payload_is_translated_alike_each_time_or_called_unreadable(tmp_path, 
             return
         seen = [msgspec.structs.replace(o, activity=clean(o.activity, redactor)) for o in seen]
         # A value of the wrong type would be stored, and then fail each actor that reads it.
-        shape = tuple[list[Observation], Intent | None]
+        shape = tuple[list[Observation], ToolCall | None]
         assert msgspec.json.decode(msgspec.json.encode((seen, intent)), type=shape)[0] == seen
 
 

@@ -18,7 +18,7 @@ from hardwon.bridges.hub.log import Entry
 from hardwon.console.exchange.arrivals import arrival_of
 from hardwon.protocol.exchange import Arrival
 from hardwon.protocol.memory import Body
-from hardwon.protocol.packets import Contents, EvidenceItem, Known, Origin, Packet, PacketCase
+from hardwon.protocol.packets import Contents, EvidenceItem, Known, Packet, PacketCase, Provenance
 from hardwon.protocol.provider import Answer, Inquiry
 from hardwon.protocol.runs import Action
 
@@ -61,7 +61,7 @@ PRINTED = {
 }  # fmt: skip
 PACKET = Packet(
     **{"id": "k_1", "project": 1, "at": 1, "consent": "codex", "model": "", "rest": []},
-    **{"publish": True, "summaries": True, "origins": [Origin(event=1)], "finishes": {}},
+    **{"publish": True, "summaries": True, "origins": [Provenance(event=1)], "finishes": {}},
     contents=Contents(
         knowledge=[Known(id="m_1", revision=1, state="active", text="Use npm.")],
         evidence=[EvidenceItem(n=1, kind="user", text="Use pnpm.")],

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from ....protocol.runs import Action, CheckReceipt, Run
-from ....protocol.tasks import Approval, Intent, Rule, Task
+from ....protocol.tasks import Approval, Rule, Task, ToolCall
 from ...permissions import roots_of, why_denied
 from ...shell.parts import parts_of
 from ...shell.risk import risk_of
@@ -38,7 +38,7 @@ def why_not(run: Run, trial: Trial, action: Action, now: float) -> str:
         active_since=now,
     )
     approval = Approval(task=task.id, revision=0, at=now, rules=_RULES, roots=roots_of(task))
-    intent = Intent(
+    intent = ToolCall(
         session=run.id,
         agent="",
         cwd=work,
