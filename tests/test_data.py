@@ -261,6 +261,8 @@ def test_the_update_check_is_off_by_default_tells_once_and_can_be_snoozed(lab):
         assert told() == ""
         lab.ok("updates", "snooze", "0")
         assert "99.1 is out" in told() and asked == ["/feed"]
+        saved = (lab.data / "updates.json").stat().st_ino
+        assert "99.1" in lab.ok("updates") and (lab.data / "updates.json").stat().st_ino == saved
         for feed, said in (
             ({"info": {"version": "0.0.1"}}, "no newer"),
             ({"version": "100.0rc1\x1b"}, "no newer"),

@@ -38,10 +38,10 @@ def updates(args: Namespace) -> None:
             state = check.load(home)  # It may have been switched off or snoozed meanwhile.
             state.checked_at, state.trouble = time.time(), trouble
             state.newer, state.than = newer, own
-        case _:
-            pass
+        case _:  # A look saves nothing, or it could undo what a check has found meanwhile.
+            return report(args, state, _in_words(state))
     check.save(home, state)
-    report(args, state, _in_words(state))
+    return report(args, state, _in_words(state))
 
 
 def _in_words(state: check.State) -> str:
