@@ -74,7 +74,8 @@ def use_of(db: sqlite3.Connection) -> Use:
     events, cards, late = db.execute(
         "SELECT (SELECT count(*) FROM events WHERE NOT conflicted),"
         " (SELECT count(*) FROM showings WHERE memory IS NOT NULL),"
-        " (SELECT count(*) FROM packs WHERE fate = 'late')"
+        " (SELECT count(*) FROM events LEFT JOIN packs ON event = seq"
+        "  WHERE fate = 'late' OR was_spooled)"
     ).fetchone()
     timings = db.execute("SELECT ms, hooks FROM timings ORDER BY ms")
     return Use(events, cards, late, [ms for ms, hooks in timings for _ in range(hooks)])

@@ -21,7 +21,7 @@ from hardwon.protocol.insight import (
     Timeline,
 )
 from hardwon.protocol.messages import Hook, ListStumbles, Stumble
-from hardwon.storage import ledger
+from hardwon.storage import ledger, snapshots
 
 from . import test_antigravity
 from .faults import rows
@@ -87,6 +87,8 @@ def test_each_step_says_why_it_got_a_card_or_none(shop):
     last = timeline(shop, id_, limit=4)
     first = timeline(shop, id_, limit=4, until=last.earlier)
     assert (first.steps + last.steps, first.earlier) == (found, 0)
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
+        assert snapshots.use_of(db).late == 2  # As an evaluation reports it.
     (seen,) = ask(shop, ListAppearances(id=fix, limit=5), list[Appearance])
     assert (seen.conversation, seen.characters) == (id_, found[1].pack.shown[0].characters)
 

@@ -101,7 +101,7 @@ class Attempt(Slot, frozen=True, kw_only=True):
     is_scripted: bool = False
     events: int = 0  # That hooks reported.
     cards: int = 0
-    late: int = 0
+    late: int = 0  # Events that could get no card: retrieval was slow, or they were spooled.
     hook_ms: tuple[int, ...] = ()
 
     @property
