@@ -318,7 +318,7 @@ def test_a_memory_past_the_hubs_limit_is_not_sent_and_would_not_be_taken(hub):
     grow = "UPDATE revisions SET body = json_set(body, '$.limits', ?) WHERE body LIKE '%large%'"
     ann.commit([(grow, [("规" * (log.LARGEST_CONTENT // 3),)])])
     assert ann.sync().sent == 1 and small in log_of(hub.pg, hub.database)
-    failing = ann.session.standing(ann.session.target("team")).failing
+    failing = ann.session.status(ann.session.target("team")).failing
     assert [*failing] == [large] and "larger than 1,000,000 bytes" in failing[large]
 
     with hub.connect("bob") as bob:
