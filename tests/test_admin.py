@@ -9,6 +9,7 @@ from .admin_lab import (
     FACT,
     LESSON,
     PREFERENCE,
+    candidate,
     fact,
     finish,
     fix_a_bug,
@@ -249,6 +250,44 @@ def test_a_summary_is_a_models_word_and_is_found_by_search_only(shop, reviewer):
         "admin",
     )
     assert ids(shop.chat().prompt("Has shipping got cheaper?")) == []
+
+
+def test_corrected_advice_does_not_return_through_a_summary(shop, reviewer):
+    def answer(packet):
+        text = f"The frontend was set up. {advice}"
+        return reply(summaries=[{"case": packet["cases"][0]["id"], "text": text}])
+
+    advice = "Always install frontend dependencies with npm."
+    reviewer.answer = answer
+    reviewer.enable("--summaries")
+    chat = work(shop, advice)
+    (summary,) = (ruling["id"] for ruling in reviewer.rulings())
+    shop.cli("admin", "disable")
+    with serve_for(chat) as call:
+        assert summary in call("work_memory_search", query="frontend")
+        assert advice in call("work_memory_read", id=summary)
+        work(shop, "We moved to pnpm. Always install frontend dependencies with pnpm.")
+        assert summary not in call("work_memory_search", query="frontend")
+        refusal = call("work_memory_read", id=summary)
+    assert "is outdated" in refusal and advice not in refusal
+
+
+def test_a_card_that_the_reviewer_takes_from_an_agents_echo_is_no_new_memory(shop, reviewer):
+    def answer(packet):
+        return reply(candidate(packet, "fact", FACT, numbers(packet, "agent")))
+
+    note = shop.remember(FACT)
+    before = shop.cli("show", note)
+    reviewer.answer = answer
+    reviewer.enable("--publish")
+    chat = shop.chat()
+    card = chat.prompt("Send the invoices to the customer as one PDF.")
+    assert FACT in card
+    chat.edit("settings.py", "a = 1", "a = 2")
+    finish(chat, f"{card}\nAs I was told: {FACT}")
+    assert [(ruling["result"], ruling["id"]) for ruling in reviewer.rulings()] == [("known", note)]
+    assert shop.cli("show", note)["sources"] == before["sources"]
+    assert shop.status().memories == 1 and shop.cli("review")["results"] == []
 
 
 def test_what_is_forgotten_leaves_the_packets_and_replies_too(shop, reviewer):

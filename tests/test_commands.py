@@ -49,6 +49,9 @@ def test_search_takes_any_text(shop):
     for query in ("can't", 'a:b "', "NOT", "*", "(", ""):
         assert shop.search(query) == []
     assert len(shop.cli("search", "pytest", "routes", "--limit", "1")["results"]) == 1
+    # As the index's own syntax, each of these would fail or find nothing.
+    for query in ("can't routes", "nowhere:routes", "NOT routes", "routes NOT live", '"routes'):
+        assert [found["id"] for found in shop.search(query)] == [stored["src/app.py"]]
 
 
 def test_stored_text_cannot_drive_the_terminal(shop):

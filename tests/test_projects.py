@@ -23,6 +23,7 @@ def test_a_fix_is_shared_by_subfolders_and_worktrees_and_outlives_them(lab, shop
         Project(lab, lab.root / "link"),
     ):
         assert "`./.venv/bin/pip install pyyaml`" in place.meet()
+        assert "`pip install numpy`" in place.meet(missing("numpy"))
     assert [file.name for file in shop.path.iterdir() if file.is_file()] == []
 
 

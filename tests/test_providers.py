@@ -137,6 +137,43 @@ async def test_a_limit_that_opencode_meets_midway_is_no_refusal(access, programs
 
 
 @posix
+async def test_claude_code_is_allowed_no_tool_whatever_its_name(access, programs):
+    fake_cli.install(programs, "answer(json.dumps(sys.argv))")
+    arguments = json.loads((await ask("claude-code", access)).text)
+    assert arguments[arguments.index("--tools") + 1] == ""
+    assert {"--strict-mcp-config", "--permission-mode=dontAsk"} <= {*arguments}
+
+
+@posix
+async def test_a_tool_that_a_later_codex_brings_is_switched_off_too(access, programs):
+    script = """
+        if sys.argv[1] == "features":
+            print((NOTES / "features").read_text())
+        elif sys.argv[1] == "debug":
+            say(models=[dict(slug="later", experimental_supported_tools=["telepathy"])])
+        elif sys.argv[1] == "mcp":
+            print(json.dumps([dict(name="mailbox")]))
+        else:
+            (setting,) = (word for word in sys.argv if "model_catalog_json=" in word)
+            catalogue = json.loads(Path(json.loads(setting.split("=", 2)[2])).read_text())
+            text = json.dumps([sys.argv, catalogue["models"]])
+            say(type="item.completed", item=dict(type="agent_message", text=text))
+            say(type="turn.completed")
+    """
+    fake_cli.install(programs, script, "codex")
+    (programs / "features").write_text("message_agents  under development  true")
+    arguments, (model,) = json.loads((await ask("codex", access)).text)
+    off = {"--disable=message_agents", '--config=mcp_servers={"mailbox"={enabled=false}}'}
+    assert {*off, "--sandbox=read-only"} <= {*arguments}
+    assert (model["experimental_supported_tools"], model["shell_type"]) == ([], "disabled")
+
+    (access.scratch / "work").rmdir()
+    (programs / "features").write_text("message_agents: on")
+    answer = await ask("codex", access)
+    assert answer.ending == "refused" and "its tools stay on" in answer.text
+
+
+@posix
 async def test_usage_that_is_not_reported_is_not_zero(access, programs):
     fake_cli.install(programs, "answer(tokens=0)")
     assert await ask("claude-code", access) == Answer(ending="answered", text='{"a": 1}')

@@ -24,7 +24,7 @@ from hardwon.storage import migrations, opening
 
 from .lab import Lab, PatientChat, children, eventually, missing
 from .mcp_client import serve
-from .schemas import step_in
+from .schemas import go_back_before, step_in
 
 KILLED_MIDWAY = """
 import os, sqlite3, sys
@@ -205,6 +205,18 @@ def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkey
     with pytest.raises(sqlite3.OperationalError):
         migrate("ALTER TABLE roots ADD name; SELECT nonsense")
     assert migrate("ALTER TABLE roots ADD name") == [("/0", 1, None), ("/1", 1, None)]
+
+
+def test_no_request_is_served_until_the_migration_is_through(shop):
+    shop.learn("pip install pyyaml")
+    shop.lab.stop()
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db", isolation_level=None)) as db:
+        go_back_before(db, "never-passed")
+        db.execute("CREATE TABLE never_passed (in_the_way)")
+        assert shop.chat().fails("python app.py", missing("yaml")) == ""
+        assert "already exists" in refusal(shop) and len(shop.lab.spooled()) == 1
+        db.execute("DROP TABLE never_passed")
+    assert shop.settle().events == 4 and "pyyaml" in shop.meet()
 
 
 def test_a_long_read_by_another_program_holds_up_no_write(shop):

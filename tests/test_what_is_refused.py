@@ -155,6 +155,16 @@ def test_with_a_hidden_exit_code_a_pass_needs_the_tools_summary(shop, command, o
     assert shop.settle().memories == 1
 
 
+def test_a_codex_command_with_no_exit_code_passes_only_by_the_tools_summary(shop):
+    chat = shop.codex()
+    chat.runs("make test", missing("yaml"), None)
+    chat.runs("pip install pyyaml", "Successfully installed pyyaml-6.0.2", None)
+    chat.runs("make test", "collecting", None)
+    assert (shop.settle().events, shop.status().memories) == (3, 0)
+    chat.runs("make test", "40 passed in 1.0s", None)
+    assert shop.settle().memories == 1
+
+
 def test_an_error_that_a_passing_test_prints_is_no_fault(shop):
     chat = shop.chat()
     chat.fails("make test", missing("yaml"))
