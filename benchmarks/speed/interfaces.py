@@ -35,6 +35,7 @@ ROUNDS, SLOW_ROUNDS, IDLE_S = 201, 15, 5
 
 
 def measure(shop, sheet):
+    sheet.note("a bare start", 1000 * bare_seconds(), "ms")
     # The targets for hooks are for up to 100,000. Beyond, they may grow by half.
     sheet.ratios(ratios(shop, hooks(shop), ROUNDS), HOOK_TARGETS if sheet.size <= 100_000 else {})
     plugins(shop, sheet)
