@@ -36,8 +36,9 @@ class Checkpoints:
             self._thread.start()
 
     async def wait(self) -> None:
-        if self._is_running():
-            await trio.to_thread.run_sync(self.finish, abandon_on_cancel=True)
+        if self._thread and self._is_running():
+            # Not `finish`: by then a hook may have made the next thread, and not yet started it.
+            await trio.to_thread.run_sync(self._thread.join, abandon_on_cancel=True)
 
     def finish(self) -> None:
         if self._thread:

@@ -56,7 +56,7 @@ def children(pid):
 
 
 def _output_of(done):
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 import trio
+import trio.testing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -135,6 +136,19 @@ async def test_bulk_work_alone_waits_for_a_reader_of_an_overgrown_wal(tmp_path, 
             assert count_roots(db.reader) == 201
         await db.write(add_roots(300, 200))
         assert (tmp_path / "db-wal").stat().st_size <= limit
+
+
+async def test_bulk_work_waits_for_its_checkpoint_while_a_hook_makes_the_next(tmp_path):
+    copied, threads = threading.Event(), trio.to_thread.current_default_thread_limiter()
+    threads.total_tokens = 1
+    (first := threading.Thread(target=copied.wait)).start()
+    running = checkpoints.Checkpoints(tmp_path / "db", first)
+    async with trio.open_nursery() as nursery, threads:  # The wait gets its thread only afterwards.
+        nursery.start_soon(running.wait)
+        await trio.testing.wait_all_tasks_blocked()
+        running._thread = threading.Thread()
+        copied.set()
+    assert not first.is_alive()
 
 
 async def test_a_scan_sees_one_moment_and_the_next_one_sees_the_next(tmp_path):
