@@ -32,6 +32,7 @@ _FILE = re.compile(
 _STOP = frozenset(STOP_WORDS.split())
 _BRANDS = frozenset(BRANDS.split())
 _LONGEST_TOKEN = 120
+_REMEMBERED = 1024  # Tokens. A hash takes a kilobyte, and seldom comes again.
 
 
 class Word(NamedTuple):
@@ -65,7 +66,7 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_REMEMBERED)
 def _remembered(token: str) -> tuple[Word, ...]:
     return tuple(_read(token))
 
@@ -74,7 +75,7 @@ def _terms_in(token: str) -> tuple[str, ...]:
     return tuple(term for word in _read(token) for term in (word.term, *word.parts))
 
 
-_remembered_terms = lru_cache(maxsize=4096)(_terms_in)
+_remembered_terms = lru_cache(maxsize=_REMEMBERED)(_terms_in)
 _remembered_in_bulk = lru_cache(maxsize=65_536)(_terms_in)
 
 
