@@ -70,7 +70,7 @@ def total(parts: Iterable[Usage]) -> Usage:
 
 def without_reply(ending: Ending, why: str, usage: Usage | None = None, model: str = "") -> Answer:
     text = one_line(plain(why.encode(errors="replace").decode()), _LONGEST_REASON)
-    return Answer(ending=ending, text=text, usage=usage, model=model)
+    return Answer(ending=ending, text=text or "no cause was given", usage=usage, model=model)
 
 
 def judge(report: Report) -> Answer:

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import trio
 
-from hardwon.bridges.answers import other_model
+from hardwon.bridges.answers import Report, judge, other_model
 from hardwon.bridges.hosts import HOSTS, PROVIDERS
 from hardwon.console.system import is_running
 from hardwon.protocol.provider import LARGEST_REPLY, Access, Answer, Inquiry, Usage
@@ -516,3 +516,9 @@ def test_a_real_host_is_not_paid_twice(tmp_path, access, host, step, ending, wor
     answer, _, _ = rig.inside(review, host, tmp_path, access.scratch, inquiry, step)
     assert (answer.ending, words in answer.text) == (ending, True), answer
     assert answer.usage == (None if ending == "refused" else Usage(input=1_200, output=30))
+
+
+@pytest.mark.parametrize("error", ["\x1b[2J", " \n"])
+def test_an_error_with_no_words_is_still_told_as_a_failure(error):
+    answer = judge(Report(error=error))
+    assert (answer.ending, answer.text) == ("failed", "no cause was given")
