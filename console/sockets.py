@@ -7,6 +7,8 @@ import sys
 
 import pynng
 
+from ..protocol.errors import HardwonError
+
 
 def _dial(socket: pynng.Socket, address: str) -> None:
     """Another process may not be listening yet. This one is."""
@@ -50,6 +52,9 @@ if sys.platform == "win32":
 else:
 
     def listen(socket: pynng.Socket, address: str) -> None:
-        socket.listen(address)
+        try:
+            socket.listen(address)
+        except pynng.NNGException as error:
+            raise HardwonError(f"{address} cannot be opened: {error}") from None
 
     dial = _dial

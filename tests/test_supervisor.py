@@ -18,7 +18,7 @@ from hardwon.actors.runtime.attempts import retry
 from hardwon.actors.runtime.feed import Feed
 from hardwon.actors.runtime.lifetime import Lifetime
 from hardwon.actors.runtime.supervisor import Child, Supervisor
-from hardwon.bridges.hook_client import take_lock
+from hardwon.bridges.hook_client import socket_folder, take_lock
 from hardwon.protocol.errors import HardwonError
 from hardwon.storage import migrations, opening
 
@@ -190,6 +190,13 @@ def test_a_newer_database_is_refused(shop):
     with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db:
         db.execute("PRAGMA user_version = 999")
     assert "newer Hardwon" in refusal(shop)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its sockets are no files")
+def test_a_socket_that_cannot_be_opened_is_named(shop):
+    os.mkdir(taken := f"{socket_folder(str(shop.lab.data))}/feed")
+    assert f"{taken} cannot be opened: " in refusal(shop)
+    os.rmdir(taken)
 
 
 def test_a_migration_that_fails_midway_is_undone_and_runs_again(tmp_path, monkeypatch):
