@@ -52,6 +52,7 @@ def test_the_shipped_suite_runs_through_a_real_host(lab):
     report = json.loads(done.stdout)
     assert report["synthetic"] and report["verdict"].startswith("This supports no claim. SYNTHETIC")
     assert report["frozen"]["memory"]["memories"] == 6 and len(report["runs"]) == 24
+    assert all(run["events"] for run in report["runs"] if run["arm"] == "with")
     seen = {
         (r["task"], r["arm"], r["outcome"], r["tool_calls"], r["cards"])
         for r in report["runs"]

@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,9 +82,11 @@ class Runner:
             snapshots.settle_in(db, task.project, paths.real(str(place.work)))
         idle_s = self.frozen.terms.seconds + _IDLE_S
         settings_file(place.data).write_text(f"idle_exit_s = {idle_s}\n")
-        host = self.frozen.terms.host
-        # `status` starts the supervisor, which in daily use runs already.
-        _hardwon(place, ["status"], *([["install", host]] if host else []))
+        if host := self.frozen.terms.host:
+            _hardwon(place, "install", host)
+        # This starts the supervisor, which in daily use runs already. It comes last, since an
+        # installation replaces one that runs, and a hook in the sandbox may fail to start another.
+        _hardwon(place, "status")
 
     def _work(self, task: Task, attempt: Attempt, place: Scratch) -> Attempt:
         argv, environment, text = self.agent.launch(task.prompt, self.frozen.subject, place)
@@ -160,20 +161,15 @@ def _with_use(attempt: Attempt, database: Path, project: int) -> Attempt:
     return attempt
 
 
-def _hardwon(place: Scratch, *commands: list[str]) -> None:
-    """In processes of their own, so that they and the supervisor know only the run's home."""
-
-    def run(words: list[str]) -> None:
-        done = subprocess.run(
-            [*own_command(), *words, "--json"],
-            env=place.environment,
-            cwd=place.work,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-        if done.returncode:
-            why = one_line(done.stderr.decode(errors="replace"), 300)
-            raise HardwonError(f"`hardwon {words[0]}` failed in a run's home: {why}")
-
-    with ThreadPoolExecutor() as together:
-        list(together.map(run, commands))
+def _hardwon(place: Scratch, *words: str) -> None:
+    """In a process of its own, so that it and the supervisor know only the run's home."""
+    done = subprocess.run(
+        [*own_command(), *words, "--json"],
+        env=place.environment,
+        cwd=place.work,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    if done.returncode:
+        why = one_line(done.stderr.decode(errors="replace"), 300)
+        raise HardwonError(f"`hardwon {words[0]}` failed in a run's home: {why}")
