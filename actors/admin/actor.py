@@ -77,6 +77,9 @@ class Admin:
             if answered and not self._doing:
                 id_, _ = answered[0]
                 begin("checking a reply", partial(self.filer.file, project, id_))
+            if not self._doing and packets.in_state(self.db.reader, project, "calling"):
+                # This actor is going down. The next queues that packet again, and must be asked.
+                return Wait("a call was cut off", self.now() + _POLL_S)
             if not self._doing:
                 plan = await self._scan(partial(self._plan, project))
                 await self.db.write(plan.statements)
