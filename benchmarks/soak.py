@@ -25,8 +25,8 @@ class Sample(NamedTuple):
     descriptors: int
 
 
-# By how much the last third may lie above the middle one. The pools of threads and of readers
-# follow the highest number of requests at once, and each reader has two descriptors.
+# By how much the last third may lie above the middle one. Threads and readers follow the
+# number of requests at once, and each reader has two descriptors.
 _ALLOWED = Sample(memory=2, threads=2, descriptors=4)
 
 

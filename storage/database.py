@@ -19,6 +19,7 @@ from .statements import Row, Statement
 T = TypeVar("T")
 
 _BULK_ROWS = 100  # No hook writes so many.
+_MOST_IDLE = 4  # Readers. Each holds half a megabyte.
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_READONLY,
@@ -51,19 +52,29 @@ class Database:
     async def scan(self, read: Callable[[sqlite3.Connection], T]) -> T:
         """Run a read in a thread, so that no other actor waits for it, however long it takes."""
         db = self._idle.pop() if self._idle else connect(self._path)
+        in_use, is_abandoned = threading.Lock(), False
 
         def run() -> T:
-            try:
+            with in_use:
                 return in_one_snapshot(db, read)
-            finally:
-                if not db.in_transaction:  # An interrupt may have hit the rollback.
-                    self._idle.append(db)
+
+        def discard() -> None:
+            with in_use:
+                db.close()
 
         try:
             return await trio.to_thread.run_sync(run, abandon_on_cancel=True)
         except trio.Cancelled:
+            is_abandoned = True  # For good, or the interrupt could hit the next scan.
             db.interrupt()
             raise
+        finally:
+            if is_abandoned:
+                threading.Thread(target=discard, daemon=True).start()
+            elif len(self._idle) < _MOST_IDLE:
+                self._idle.append(db)
+            else:
+                db.close()
 
     async def write(self, statements: Sequence[Statement]) -> list[Row]:
         """Commit all or none, and return what the last one returned.

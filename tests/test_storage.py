@@ -1,7 +1,8 @@
 """What keeps a large store quick must not change an answer."""
 
+import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 import trio
@@ -163,6 +164,25 @@ async def test_a_scan_sees_one_moment_and_the_next_one_sees_the_next(tmp_path):
         for expected in "01":
             with pytest.raises(LookupError, match=expected):
                 await db.scan(beside_a_write)
+
+
+async def test_few_readers_are_kept_after_many_scans_at_once(tmp_path):
+    together, readers = threading.Barrier(12), []
+
+    def meet(reader):
+        readers.append(reader)
+        together.wait()
+
+    def is_open(reader):
+        with suppress(sqlite3.ProgrammingError):
+            return count_roots(reader) == 0
+        return False
+
+    async with open_database(tmp_path / "db") as db:
+        async with trio.open_nursery() as nursery:
+            for _ in range(12):
+                nursery.start_soon(db.scan, meet)
+        assert sum(map(is_open, readers)) == 4
 
 
 async def test_a_scan_that_is_cancelled_leaves_no_old_moment_behind(tmp_path):
