@@ -1,7 +1,7 @@
 """Finding memories. Each query names its project, so that none can yield another's."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from msgspec import json
@@ -210,7 +210,7 @@ def conversations_of(db: sqlite3.Connection, memory: Memory) -> set[str]:
     return {source.conversation for source in sources(db, memory) if source.conversation}
 
 
-def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> list[tuple[str, str]]:
+def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> Iterator[tuple[str, str]]:
     """The latest requests and corrections, each with every conversation that it was said in."""
     return db.execute(
         "SELECT coalesce(json_extract(body, '$.conclusion'), ''), conversation FROM memories"
@@ -218,7 +218,7 @@ def said_by_users(db: sqlite3.Connection, project: int, limit: int) -> list[tupl
         " WHERE project = ? AND state = 'active' AND tier = 'work'"
         " AND kind IN ('request', 'correction') ORDER BY number DESC LIMIT ?",
         (project, limit),
-    ).fetchall()
+    )
 
 
 def was_recovered(db: sqlite3.Connection, project: int, fault: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ...protocol.memory import Fix, Memory
 from ...protocol.messages import Stumble
@@ -80,17 +81,15 @@ def _advice(tally: sightings.Tally, fix: Fix) -> str:
 
 def _habits(db: sqlite3.Connection, project: int) -> list[Stumble]:
     """Most phrases that recur are mere subjects or chores, so these are only ever asked about."""
-    said_in: dict[frozenset[str], set[str]] = defaultdict(set)
+    first_in: dict[int, int] = {}  # Nearly all are said once, and of those only hashes are kept.
+    said_in: dict[frozenset[str], set[int]] = defaultdict(set)
     wording: dict[frozenset[str], str] = {}
     for request, conversation in memories.said_by_users(db, project, _MOST_REQUESTS):
-        for sentence in rules.sentences(request):
-            if rules.is_grant(sentence) or sentence.endswith(("?", "？")):
-                continue
-            for clause in re.split(_CLAUSES, sentence.rstrip(".!。")):
-                is_short = 2 <= len(re.findall(r"\w+", clause)) <= 10 or not clause.isascii()
-                if is_short and not (only_goes_on(clause) or re.match(_NO_INSTRUCTION, clause)):
-                    said_in[subject := subject_of(clause)].add(conversation)
-                    wording.setdefault(subject, f"{clause[:1].upper()}{clause[1:]}.")
+        for clause in _instructions_in(request):
+            subject, here = subject_of(clause), hash(conversation)
+            if (first := first_in.setdefault(hash(subject), here)) != here:
+                said_in[subject] |= {first, here}
+                wording.setdefault(subject, f"{clause[:1].upper()}{clause[1:]}.")
     habits = [
         Stumble(
             kind="habit",
@@ -103,3 +102,13 @@ def _habits(db: sqlite3.Connection, project: int) -> list[Stumble]:
         if subject and len(met) >= _FEWEST_REPEATS
     ]
     return sorted(habits, key=lambda habit: -habit.conversations)[:_MOST_OF_A_KIND]
+
+
+def _instructions_in(request: str) -> Iterator[str]:
+    for sentence in rules.sentences(request):
+        if rules.is_grant(sentence) or sentence.endswith(("?", "？")):
+            continue
+        for clause in re.split(_CLAUSES, sentence.rstrip(".!。")):
+            is_short = 2 <= len(re.findall(r"\w+", clause)) <= 10 or not clause.isascii()
+            if is_short and not (only_goes_on(clause) or re.match(_NO_INSTRUCTION, clause)):
+                yield clause
