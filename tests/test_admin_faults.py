@@ -3,12 +3,14 @@
 import json
 import os
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from . import fake_cli
 from .admin_lab import FACT, PREFERENCE, idle, work
-from .faults import plant, strikes
+from .faults import plant, rows, strikes
 from .lab import children, eventually, missing
 
 # It leaves a child and a detached grandchild each time that it is asked.
@@ -112,6 +114,18 @@ def test_a_fault_at_each_state_of_a_call(shop, host, commit, when, how, expected
         assert review["spent"] == USED
     assert [ruling["result"] for ruling in review["rulings"]] == ["published"]
     assert shop.status().memories == 1
+
+
+def test_a_review_is_looked_at_again_if_its_call_was_found_cut_off(shop, host):
+    host.behave("crash")
+    work(shop, PREFERENCE)
+    host.review()
+    # As a request finds it that has waited behind a hung reservation.
+    with closing(sqlite3.connect(shop.lab.data / "hardwon.db")) as db, db:
+        db.execute("UPDATE packets SET state = 'calling'")
+    shop.cli("jobs", "run", "review")
+    reason = "SELECT reason FROM jobs WHERE kind = 'review' AND due_at < 1e100"
+    eventually(lambda: rows(shop, reason) == [("a call was cut off",)])
 
 
 @pytest.mark.parametrize("mode", ["hang", "flood", "crash"])
